@@ -1,0 +1,64 @@
+# Each target installs what it lacks: Debian's packages with apt, and Python's into $(VENV).
+
+SHELL := bash
+VENV ?= .venv
+LLVM ?= /usr/lib/llvm-22
+# The GPU that `make bench` compiles for, and those that `make gpu-check` builds cubins for.
+GPU ?= sm_80
+CARDS ?= sm_80,sm_90
+# Names or tags of the acceptance cases that `make gpu-check` packs; empty for all.
+CASES ?=
+
+export PATH := $(CURDIR)/target/release:$(abspath $(VENV))/bin:$(abspath $(VENV))/cuda/bin:$(PATH):$(LLVM)/bin
+
+BUILD_PACKAGES := cmake g++ libclang-22-dev libmlir-22-dev libpolly-22-dev libzstd-dev llvm-22-dev llvm-22-tools \
+	mlir-22-tools ninja-build python3-venv zlib1g-dev
+python = $(patsubst %,$(VENV)/%.installed,$(1))
+
+.PHONY: build demo test lint gpu-check bench packages clean
+
+build: packages
+	cargo build --release --locked
+
+demo: build $(call python,demo)
+	python examples/matmul.py
+
+test: build $(call python,demo test corpus)
+	cargo test --release --locked
+	pytest --numprocesses=auto
+
+lint: packages $(call python,demo test lint)
+	.ci/install-packages clang-format-22
+	cargo fmt --check
+	git ls-files -z '*.cpp' '*.h' | xargs -0 -r clang-format-22 --dry-run --Werror
+	ruff format --check
+	ruff check
+	mypy
+	cargo clippy --release --locked --all-targets -- -D warnings
+
+gpu-check: build $(call python,demo peer)
+	python test/acceptance/bundle.py build/gpu-check $(CASES) --cards=$(CARDS)
+
+bench: build $(call python,demo test corpus peer)
+	python bench/main_loop.py
+	python bench/export_corpus.py build/corpus
+	python bench/compare_compilers.py --gpu-name=$(GPU) build/corpus/*.tilebc
+
+packages:
+	@.ci/install-packages $(BUILD_PACKAGES)
+
+$(VENV)/pyvenv.cfg: | packages
+	python3 -m venv $(VENV)
+	cd $(VENV) && ln -sfn "$$(echo lib/python3*)/site-packages/nvidia/cu13" cuda
+
+$(VENV)/%.installed: requirements/%.txt | $(VENV)/pyvenv.cfg
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile $(PIP_FLAGS) -r $<
+	touch $@
+
+$(VENV)/corpus.installed: PIP_FLAGS := --no-deps
+
+# Two runs of pip or cargo must not write to one folder at once.
+.NOTPARALLEL:
+
+clean:
+	rm -rf build target
