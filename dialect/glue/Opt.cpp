@@ -1,0 +1,146 @@
+// `mlir-opt`'s main, with passes written in Rust and with Tile IR bytecode.
+
+#include "Rust.h"
+#include "Types.h"
+#include "Upstream.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Support/FileUtilities.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/ToolOutputFile.h"
+#include "llvm/Support/WithColor.h"
+#include <deque>
+
+using namespace mlir;
+
+struct OptionInfo {
+  MlirStringRef name, description, fallback;
+};
+
+namespace {
+
+struct RustPassInfo {
+  const void *definition;
+  StringRef name, description;
+  std::vector<OptionInfo> options;
+  TypeID id;
+};
+
+class RustPass : public Pass {
+public:
+  explicit RustPass(const RustPassInfo &info) : Pass(info.id), info(info) {
+    for (const OptionInfo &option : info.options)
+      options.emplace_back(*this, unwrap(option.name),
+                           llvm::cl::desc(unwrap(option.description)),
+                           llvm::cl::init(unwrap(option.fallback).str()));
+  }
+
+  StringRef getName() const override { return info.name; }
+  StringRef getArgument() const override { return info.name; }
+  StringRef getDescription() const override { return info.description; }
+  bool canScheduleOn(RegisteredOperationName) const override { return true; }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    tilec::registerKernelDialects(registry);
+  }
+
+  std::unique_ptr<Pass> clonePass() const override {
+    return std::make_unique<RustPass>(info);
+  }
+
+  void runOnOperation() override {
+    SmallVector<MlirStringRef> values;
+    for (Option<std::string> &option : options)
+      values.push_back(wrap(StringRef(option.getValue())));
+    if (!tilec_run_pass(info.definition, wrap(getOperation()), values.data()))
+      signalPassFailure();
+  }
+
+private:
+  RustPassInfo info;
+  std::deque<Option<std::string>> options;
+};
+
+bool fail(const Twine &message) {
+  llvm::WithColor::error() << message << '\n';
+  return false;
+}
+
+} // namespace
+
+/// The strings and `definition` must last until `tilec_opt_main` returns.
+extern "C" void tilec_register_pass(const void *definition, MlirStringRef name,
+                                    MlirStringRef description,
+                                    const OptionInfo *options, size_t count) {
+  static TypeIDAllocator ids;
+  RustPassInfo info{definition,
+                    unwrap(name),
+                    unwrap(description),
+                    {options, options + count},
+                    ids.allocate()};
+  registerPass([info] { return std::make_unique<RustPass>(info); });
+}
+
+extern "C" bool tilec_opt_main(int argc, char **argv) {
+  static llvm::cl::opt<bool> warnOfHints(
+      "Wunsupported-hints", llvm::cl::desc("Warn of bad optimization hints"));
+  static llvm::cl::opt<bool> refuseHints(
+      "Werr-hints", llvm::cl::desc("Make bad optimization hints errors"));
+  registerTransformsPasses();
+  registerPass([] { return createConvertNVVMToLLVMPass(); });
+  registerPass([] { return createReconcileUnrealizedCastsPass(); });
+
+  DialectRegistry registry;
+  tilec::registerAllDialects(registry);
+  registry.addExtension(
+      +[](MLIRContext *, cuda_tile::CudaTileDialect *dialect) {
+        if (warnOfHints || refuseHints)
+          dialect->hintSeverity = refuseHints ? DiagnosticSeverity::Error
+                                              : DiagnosticSeverity::Warning;
+      });
+  auto [inputName, outputName] =
+      registerAndParseCLIOptions(argc, argv, "Tile IR optimizer\n", registry);
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return succeeded(MlirOptMain(
+        llvm::outs(), llvm::MemoryBuffer::getMemBuffer(""), registry, config));
+
+  std::string message, prepared;
+  std::unique_ptr<llvm::MemoryBuffer> input =
+      openInputFile(inputName, &message);
+  if (!input)
+    return fail(message);
+  StringRef name = input->getBufferIdentifier();
+  if (!tilec_prepare_input(wrap(input->getBuffer()), wrap(name), &prepared,
+                           &message))
+    return fail(message);
+
+  // A run that fails leaves an existing output file as it was.
+  auto run = [&](raw_ostream &out) {
+    return succeeded(
+        MlirOptMain(out, llvm::MemoryBuffer::getMemBufferCopy(prepared, name),
+                    registry, config));
+  };
+  if (outputName == "-")
+    return run(llvm::outs());
+  std::string result;
+  if (llvm::raw_string_ostream out(result); !run(out))
+    return false;
+  std::unique_ptr<llvm::ToolOutputFile> output =
+      openOutputFile(outputName, &message);
+  if (!output)
+    return fail(message);
+  output->os() << result;
+  output->os().close();
+  if (std::error_code error = output->os().error()) {
+    output->os().clear_error();
+    return fail("cannot write '" + outputName + "': " + error.message());
+  }
+  output->keep();
+  return true;
+}

@@ -1,0 +1,26 @@
+// What the Rust side offers: see `src/ffi/exports.rs`.
+
+#pragma once
+
+#include "mlir-c/IR.h"
+#include "llvm/Support/LogicalResult.h"
+#include <string>
+
+// Each returns false after it has written what is wrong to `message`.
+extern "C" {
+bool tilec_check_op(MlirOperation op, std::string *message);
+bool tilec_check_hints(MlirOperation op, std::string *message);
+bool tilec_check_type(MlirType type, std::string *message);
+bool tilec_prepare_input(MlirStringRef bytes, MlirStringRef name,
+                         std::string *prepared, std::string *message);
+}
+
+/// Returns false after it has emitted an error.
+extern "C" bool tilec_run_pass(const void *definition, MlirOperation op,
+                               const MlirStringRef *optionValues);
+
+namespace mlir {
+class Operation;
+/// The verifier of every op in both dialects.
+llvm::LogicalResult verifyInRust(Operation *op);
+} // namespace mlir

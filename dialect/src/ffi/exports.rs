@@ -1,0 +1,73 @@
+//! What C++ calls: see `glue/Rust.h`. No panic gets past these functions.
+
+use super::{bytes, emit_error, raw, slice, with_context};
+use crate::{
+    Error, input,
+    ir::prelude::*,
+    pass::{Options, PassDefinition},
+    verify,
+};
+use mlir_sys::*;
+use std::{
+    ffi::c_void,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
+/// A `std::string`.
+type Text = *mut c_void;
+
+unsafe extern "C" {
+    fn tilec_append(text: Text, more: MlirStringRef);
+}
+
+fn guarded<E: From<String>>(work: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err("met a bug in tilec".to_owned().into()))
+}
+
+unsafe fn report(message: Text, work: impl FnOnce() -> Result<(), String>) -> bool {
+    guarded(work).map_err(|fault| unsafe { tilec_append(message, raw(&fault)) }).is_ok()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_check_op(op: MlirOperation, message: Text) -> bool {
+    unsafe { report(message, || verify::check_op(OpRef::from_raw(op))) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_check_hints(op: MlirOperation, message: Text) -> bool {
+    unsafe { report(message, || verify::check_hints(OpRef::from_raw(op))) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_check_type(checked: MlirType, message: Text) -> bool {
+    unsafe { report(message, || verify::check_type(Type::from_raw(checked))) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_prepare_input(source: MlirStringRef, name: MlirStringRef, out: Text, message: Text) -> bool {
+    unsafe {
+        report(message, || {
+            let prepared = input::for_upstream_parser(bytes(source), &String::from_utf8_lossy(bytes(name)));
+            prepared.map(|prepared| tilec_append(out, raw(&prepared))).map_err(|error| error.to_string())
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_run_pass(
+    pass: *const PassDefinition,
+    op: MlirOperation,
+    values: *const MlirStringRef,
+) -> bool {
+    let (pass, op) = unsafe { (&*pass, OpRef::from_raw(op)) };
+    let values = unsafe { slice(values, pass.options.len()) }.iter();
+    let values = values.map(|&value| String::from_utf8_lossy(unsafe { bytes(value) }).into_owned());
+    let options = Options::new(pass.options.iter().map(|option| option.name).zip(values));
+    with_context(op.context(), |context| {
+        let emit = |error: Error| {
+            let location = error.position().map_or(op.location(), |position| position.to_location(context));
+            emit_error(location, error.message());
+        };
+        guarded(|| (pass.run)(context, op, &options)).map_err(emit).is_ok()
+    })
+}

@@ -1,0 +1,104 @@
+//! Safe forms of the functions in `glue/Upstream.cpp` and `glue/Opt.cpp`.
+
+use crate::{ir::prelude::*, pass::PassDefinition};
+use melior::{ContextRef, ir::Module};
+use mlir_sys::*;
+use std::ffi::{CString, c_char, c_int};
+
+#[repr(C)]
+struct OptionInfo([MlirStringRef; 3]);
+
+unsafe extern "C" {
+    fn tilec_load_dialects(context: MlirContext);
+    fn tilec_load_tile_ir(context: MlirContext);
+    fn tilec_parse(context: MlirContext, text: MlirStringRef, name: MlirStringRef) -> MlirModule;
+    fn tilec_canonicalize(op: MlirOperation) -> bool;
+    fn tilec_convert_nvvm_to_llvm(op: MlirOperation) -> bool;
+    fn tilec_cse(op: MlirOperation);
+    fn tilec_hoist_loop_invariants(op: MlirOperation);
+    fn tilec_is_memory_effect_free(op: MlirOperation) -> bool;
+    fn tilec_is_trivially_dead(op: MlirOperation) -> bool;
+    fn tilec_register_pass(
+        definition: *const (),
+        name: MlirStringRef,
+        description: MlirStringRef,
+        options: *const OptionInfo,
+        count: usize,
+    );
+    fn tilec_opt_main(count: c_int, arguments: *const *const c_char) -> bool;
+}
+
+pub(super) fn raw(text: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
+    MlirStringRef { data: text.as_ref().as_ptr().cast(), length: text.as_ref().len() }
+}
+
+/// A single-threaded context with every dialect that the compiler reads or makes.
+pub fn context() -> Context {
+    let context = Context::new_with_threading(false);
+    unsafe { tilec_load_dialects(context.to_raw()) };
+    context
+}
+
+/// A context with `cuda_tile` alone.
+pub fn tile_ir_context() -> Context {
+    let context = Context::new_with_threading(false);
+    unsafe { tilec_load_tile_ir(context.to_raw()) };
+    context
+}
+
+/// The module's own op. Like every handle, it must not be used after the module is dropped.
+pub fn root<'c>(module: &Module<'c>) -> OpRef<'c> {
+    unsafe { OpRef::from_raw(mlirModuleGetOperation(module.to_raw())) }
+}
+
+/// Lends a handle's context. `work` may keep what it makes with it, but not the reference itself.
+pub fn with_context<'c, T>(context: ContextRef<'c>, work: impl FnOnce(&'c Context) -> T) -> T {
+    work(unsafe { context.to_ref() })
+}
+
+/// Parses and verifies text or MLIR's own bytecode.
+pub fn parse<'c>(context: &'c Context, text: &[u8], name: &str) -> Option<Module<'c>> {
+    unsafe { Module::from_option_raw(tilec_parse(context.to_raw(), raw(text), raw(name))) }
+}
+
+macro_rules! on_ops {
+    ($($name:ident = $function:ident $(-> $result:ty)?;)*) => {$(
+        pub fn $name(op: OpRef) $(-> $result)? {
+            unsafe { $function(op.to_raw()) }
+        }
+    )*};
+}
+
+on_ops! {
+    canonicalize = tilec_canonicalize -> bool;
+    convert_nvvm_to_llvm = tilec_convert_nvvm_to_llvm -> bool;
+    cse = tilec_cse;
+    hoist_loop_invariants = tilec_hoist_loop_invariants;
+    is_memory_effect_free = tilec_is_memory_effect_free -> bool;
+    is_trivially_dead = tilec_is_trivially_dead -> bool;
+}
+
+/// Runs `mlir-opt`'s main. `default_of` gives an option's default by its name and declared default.
+pub fn opt_main<'a>(
+    passes: &'a [PassDefinition],
+    default_of: impl Fn(&str, &'a str) -> &'a str,
+    arguments: &[CString],
+) -> bool {
+    for pass in passes {
+        let describe = |option: &'a crate::pass::PassOption| {
+            OptionInfo([option.name, option.description, default_of(option.name, option.default)].map(raw))
+        };
+        let options: Vec<OptionInfo> = pass.options.iter().map(describe).collect();
+        let definition = std::ptr::from_ref(pass).cast();
+        unsafe {
+            tilec_register_pass(definition, raw(pass.name), raw(pass.description), options.as_ptr(), options.len())
+        };
+    }
+    let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).chain([std::ptr::null()]).collect();
+    unsafe { tilec_opt_main(arguments.len() as c_int, pointers.as_ptr()) }
+}
+
+pub fn emit_error(location: Location, message: &str) {
+    let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
+    unsafe { mlirEmitError(location.to_raw(), message.as_ptr()) }
+}

@@ -1,0 +1,10 @@
+//! The border with the C++ in `glue/`. Together with `ir/raw.rs`, it holds all of the crate's `unsafe`.
+
+mod attributes;
+mod exports;
+mod imports;
+mod reflection;
+
+pub use attributes::*;
+pub use imports::*;
+pub use reflection::{Decode, Definition, Encode, Parameter};

@@ -1,0 +1,9 @@
+//! What TableGen says about each op, as data, and the code that all generated views share.
+
+mod draft;
+mod schema;
+mod values;
+
+pub(crate) use draft::{Draft, Group};
+pub use schema::{Arity, AttributeField, Case, EnumSchema, Kind, OpSchema, Presence, ValueField};
+pub(crate) use values::{FromAttribute, ToAttribute, attribute, enumeration, region, view};

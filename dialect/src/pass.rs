@@ -1,0 +1,30 @@
+//! How a pass written in Rust describes itself to `tile-opt`.
+
+use crate::{Error, ir::prelude::*};
+
+pub struct PassDefinition {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub options: &'static [PassOption],
+    pub run: for<'c> fn(&'c Context, OpRef<'c>, &Options) -> Result<(), Error>,
+}
+
+pub struct PassOption {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub default: &'static str,
+}
+
+/// The value of each option of a pass.
+pub struct Options(Vec<(&'static str, String)>);
+
+impl Options {
+    pub fn new(values: impl IntoIterator<Item = (&'static str, String)>) -> Self {
+        Self(values.into_iter().collect())
+    }
+
+    /// The value of an option, which is empty if the pass declares none of that name.
+    pub fn get(&self, name: &str) -> &str {
+        self.0.iter().find(|(known, _)| *known == name).map_or("", |(_, value)| value)
+    }
+}
