@@ -59,6 +59,7 @@ $(VENV)/corpus.installed: PIP_FLAGS := --no-deps
 
 # Two runs of pip or cargo must not write to one folder at once.
 .NOTPARALLEL:
+.DELETE_ON_ERROR:
 
 clean:
 	rm -rf build target

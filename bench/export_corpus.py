@@ -43,12 +43,12 @@ def import_kernel_module(name: str) -> ModuleType:
     return importlib.import_module(name)
 
 
-def read_table(path: Path = TABLE) -> dict[str, dict[str, str]]:
+def read_table(path: Path) -> dict[str, dict[str, str]]:
     with path.open() as table:
         return {row["name"]: row for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)}
 
 
-def export(row: dict[str, str], folder: Path, gpu_name: str, bytecode_version: str) -> Path:
+def export(row: dict[str, str], folder: Path, gpu_name: str, bytecode_version: str) -> None:
     function, signature = compilation.demangle_kernel_name(row["symbol"])
     kernel = getattr(import_kernel_module(row["module"]), function).replace_hints(**json.loads(row["hints"]))
     path = folder / f"{row['name']}.tilebc"
@@ -60,12 +60,12 @@ def export(row: dict[str, str], folder: Path, gpu_name: str, bytecode_version: s
         output_format="tileir_bytecode",
         bytecode_version=bytecode_version,
     )
-    return path
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="where the .tilebc files go; keep it out of git")
+    parser.add_argument("names", nargs="*", help="kernels to export (default: all)")
     parser.add_argument("--table", type=Path, default=TABLE)
     parser.add_argument("--gpu-name", default="sm_90", help="picks among a kernel's per-GPU hints")
     parser.add_argument("--bytecode-version", default="13.5")
@@ -74,9 +74,12 @@ def main() -> None:
     stand_in_for_torch()
     options.folder.mkdir(parents=True, exist_ok=True)
     rows = read_table(options.table)
-    for row in rows.values():
-        export(row, options.folder, options.gpu_name, options.bytecode_version)
-    print(f"{len(rows)} kernels exported")
+    names = options.names or list(rows)
+    if unknown := set(names).difference(rows):
+        parser.error(f"{options.table} does not list {', '.join(sorted(unknown))}")
+    for name in names:
+        export(rows[name], options.folder, options.gpu_name, options.bytecode_version)
+    print(f"{len(names)} kernels exported")
 
 
 if __name__ == "__main__":

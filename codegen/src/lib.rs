@@ -1,1 +1,53 @@
+//! Takes a module of Tile IR through `llvm` and `nvvm` to LLVM IR, PTX and a cubin.
 
+mod error;
+mod ffi;
+mod libdevice;
+mod nvptx;
+mod ptx_syntax;
+mod ptxas;
+pub mod toolkit;
+mod translate;
+
+pub use error::Error;
+pub use ffi::exit_on_llvm_failure;
+pub use ptxas::assemble;
+
+use inkwell::module::Module as LlvmModule;
+use melior::{Context, ir::Module};
+use nvptx::Machine;
+use tilec_passes::target::Target;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub target: Target,
+    /// Whether machine code maps back to the source lines that the Tile IR names.
+    pub line_info: bool,
+    /// ptxas's optimization level, from 0 to 3.
+    pub opt_level: u8,
+}
+
+/// Lowers `module` in place, and returns the LLVM IR that the back end would be given.
+pub fn emit_llvm<'c>(context: &'c Context, module: &Module<'c>, options: &Options) -> Result<String, Error> {
+    compile(context, module, options, |_, llvm| Ok(llvm.to_string()))
+}
+
+/// Lowers `module` in place, and returns its PTX.
+pub fn emit_ptx<'c>(context: &'c Context, module: &Module<'c>, options: &Options) -> Result<String, Error> {
+    compile(context, module, options, Machine::emit_ptx)
+}
+
+fn compile<'c>(
+    context: &'c Context,
+    module: &Module<'c>,
+    options: &Options,
+    emit: impl FnOnce(&Machine, &LlvmModule) -> Result<String, Error>,
+) -> Result<String, Error> {
+    let (llvm_context, machine) = (ffi::llvm_context(), Machine::new(options.target)?);
+    // TODO(lead): tilec_passes::lower_to_nvvm(context, module, &tilec_passes::Options { target: options.target, libdevice: None })?;
+    let llvm = translate::to_llvm(context, module, options.line_info, &llvm_context)?;
+    machine.adopt(&llvm);
+    libdevice::link_used_functions(&llvm, &llvm_context, &machine)?;
+    machine.optimize(&llvm)?;
+    emit(&machine, &llvm)
+}

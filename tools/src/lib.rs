@@ -1,1 +1,9 @@
+//! What the command-line tools share: how they fail, and how they read and write files.
 
+mod command_line;
+mod input;
+mod output;
+
+pub use command_line::run_main;
+pub use input::{is_ptx, ptx_text, read_input};
+pub use output::Destination;

@@ -3,5 +3,6 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    tilec_dialect::opt::main(tilec_passes::PASSES, &[])
+    let libdevice = tilec_codegen::toolkit::find_libdevice().unwrap_or_default();
+    tilec_dialect::opt::main(tilec_passes::PASSES, &[("libdevice", &libdevice.to_string_lossy())])
 }

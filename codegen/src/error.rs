@@ -1,0 +1,23 @@
+use std::{io, path::PathBuf};
+
+const INSTALL: &str = "`pip install nvidia-cuda-nvcc nvidia-nvvm` in the active virtual environment";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Ir(#[from] tilec_dialect::Error),
+    #[error("the input holds no cuda_tile.module")]
+    NoModule,
+    #[error("LLVM failed: {0}")]
+    Llvm(String),
+    #[error("cannot find {name}: run {INSTALL}, or set CUDA_HOME to a CUDA toolkit or {variable} to the file")]
+    NotInstalled { name: &'static str, variable: &'static str },
+    #[error("{variable} names {}, which is not a file", path.display())]
+    BadVariable { variable: &'static str, path: PathBuf },
+    #[error("{} is not a usable libdevice: {reason}", path.display())]
+    BadLibdevice { path: PathBuf, reason: String },
+    #[error("cannot run {}: {source}", path.display())]
+    CannotRunPtxas { path: PathBuf, source: io::Error },
+    #[error("{} failed: {reason}", path.display())]
+    Ptxas { path: PathBuf, reason: String },
+}

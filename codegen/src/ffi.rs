@@ -1,0 +1,107 @@
+//! The calls that melior and inkwell do not wrap. All of this crate's `unsafe` is here.
+
+use inkwell::{
+    context::Context,
+    llvm_sys::{
+        LLVMDiagnosticSeverity, bit_reader::LLVMGetBitcodeModuleInContext2, core, linker::LLVMLinkModules2,
+        prelude::LLVMDiagnosticInfoRef, support::LLVMParseCommandLineOptions,
+    },
+    memory_buffer::MemoryBuffer,
+    module::Module,
+    support::error_handling::install_fatal_error_handler,
+};
+use melior::{ir::OperationRef, pass::PassManager};
+use std::{
+    cell::RefCell,
+    ffi::{CStr, c_char, c_void},
+    mem::ManuallyDrop,
+    process, ptr,
+};
+
+thread_local! {
+    static FIRST_ERROR: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// Makes a failure that LLVM cannot return from, such as an instruction that the GPU lacks, end the process with an
+/// `error:` line and status 1.
+pub fn exit_on_llvm_failure() {
+    extern "C" fn report(reason: *const c_char) {
+        // SAFETY: LLVM passes a C string.
+        let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
+        eprintln!("error: LLVM failed: {}", reason.trim_end());
+        process::exit(1);
+    }
+    // SAFETY: the handler does not return into LLVM.
+    unsafe { install_fatal_error_handler(report) }
+}
+
+/// A context that keeps its errors for `take_error`. By default LLVM would exit on them.
+pub fn llvm_context() -> Context {
+    extern "C" fn keep(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
+        // SAFETY: LLVM passes a live diagnostic, and the description is ours to free.
+        unsafe {
+            if core::LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
+                let description = core::LLVMGetDiagInfoDescription(diagnostic);
+                let message = CStr::from_ptr(description).to_string_lossy().trim_end().to_owned();
+                core::LLVMDisposeMessage(description);
+                FIRST_ERROR.with_borrow_mut(|first| _ = first.get_or_insert(message));
+            }
+        }
+    }
+    let context = Context::create();
+    // SAFETY: the handler does not use its data pointer.
+    unsafe { core::LLVMContextSetDiagnosticHandler(context.raw(), Some(keep), ptr::null_mut()) };
+    context
+}
+
+/// The first error that a context of this thread has reported since the last call.
+pub fn take_error() -> Result<(), String> {
+    FIRST_ERROR.take().map_or(Ok(()), Err)
+}
+
+pub fn set_llvm_options(options: &[&CStr]) {
+    let words: Vec<_> = [c"tilec"].iter().chain(options).map(|word| word.as_ptr()).collect();
+    // SAFETY: `words` holds that many C strings.
+    unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) }
+}
+
+/// Translates an op that holds `llvm` functions. MLIR's diagnostics say why it could not.
+pub fn translate<'l>(operation: OperationRef, context: &'l Context) -> Option<Module<'l>> {
+    // SAFETY: both handles are live, and the caller of the C function owns the module.
+    unsafe {
+        let module = mlir_sys::mlirTranslateModuleToLLVMIR(operation.to_raw(), context.raw().cast());
+        (!module.is_null()).then(|| Module::new(module.cast()))
+    }
+}
+
+/// Reads a module's symbols, and leaves each function's body until it is needed.
+pub fn load_lazily<'l>(bitcode: MemoryBuffer<'static>, context: &'l Context) -> Result<Module<'l>, String> {
+    let mut module = ptr::null_mut();
+    // SAFETY: the module takes over the buffer, and is set unless the call fails.
+    unsafe {
+        if LLVMGetBitcodeModuleInContext2(context.raw(), ManuallyDrop::new(bitcode).as_mut_ptr(), &mut module) != 0 {
+            return Err(take_error().err().unwrap_or_default());
+        }
+        Ok(Module::new(module))
+    }
+}
+
+/// inkwell's `link_in_module` would leave the context with a diagnostic handler that points into a dead stack frame.
+pub fn link<'l>(into: &Module<'l>, from: Module<'l>) -> Result<(), String> {
+    // SAFETY: the linker destroys `from`.
+    match unsafe { LLVMLinkModules2(into.as_mut_ptr(), ManuallyDrop::new(from).as_mut_ptr()) } {
+        0 => Ok(()),
+        _ => Err(take_error().err().unwrap_or_default()),
+    }
+}
+
+pub fn register_debug_scope_pass() {
+    // SAFETY: registering a pass again is allowed.
+    unsafe { mlir_sys::mlirRegisterLLVMDIScopeForLLVMFuncOpPass() }
+}
+
+/// melior runs passes only on a module that is not shared.
+pub fn run_passes(passes: &PassManager, operation: OperationRef) -> bool {
+    // SAFETY: both handles are live.
+    unsafe { mlir_sys::mlirPassManagerRunOnOp(passes.to_raw(), operation.to_raw()).value != 0 }
+}

@@ -1,0 +1,42 @@
+//! The `llvm` and `nvvm` dialects to LLVM IR.
+
+use crate::{Error, ffi, ptx_syntax::check_kernel_names};
+use inkwell::{context::Context as LlvmContext, module::Module as LlvmModule};
+use melior::{ir::Module, pass::PassManager, utility::parse_pass_pipeline};
+use tilec_dialect::{capture, ir::prelude::*, root, upstream};
+
+/// Joins every `gpu.module` in `module` into one LLVM module.
+pub fn to_llvm<'l>(
+    context: &Context,
+    module: &Module,
+    line_info: bool,
+    llvm: &'l LlvmContext,
+) -> Result<LlvmModule<'l>, Error> {
+    // The translation alone would silently drop the predicates of some `nvvm` ops.
+    upstream::convert_nvvm_to_llvm(context, root(module))?;
+    if line_info {
+        add_debug_scopes(context, root(module))?;
+    }
+    let mut translated = (root(module).bodies().into_iter().flat_map(BlockExt::ops))
+        .filter(|op| op.full_name() == "gpu.module")
+        .map(|gpu_module| {
+            check_kernel_names(gpu_module).and_then(|()| capture(context, || ffi::translate(gpu_module, llvm)))
+        });
+    let joined = translated.next().ok_or(Error::NoModule)??;
+    for next in translated {
+        ffi::link(&joined, next?).map_err(Error::Llvm)?;
+    }
+    Ok(joined)
+}
+
+/// LLVM keeps a location only within a scope. Any richer kind of debug information would mark the PTX as `debug`,
+/// which ptxas refuses to optimize.
+fn add_debug_scopes(context: &Context, module: OpRef) -> Result<(), Error> {
+    const PIPELINE: &str = "builtin.module(ensure-debug-info-scope-on-llvm-func{emission-kind=DebugDirectivesOnly})";
+    ffi::register_debug_scope_pass();
+    let passes = PassManager::new(context);
+    passes.enable_verifier(false);
+    parse_pass_pipeline(passes.as_operation_pass_manager(), PIPELINE)
+        .map_err(|error| Error::Llvm(error.to_string()))?;
+    Ok(capture(context, || ffi::run_passes(&passes, module).then_some(()))?)
+}
