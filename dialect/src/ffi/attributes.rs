@@ -117,3 +117,7 @@ pub fn file_of(location: Location) -> String {
     let name = unsafe { bytes(mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location.to_raw()))) };
     String::from_utf8_lossy(name).into_owned()
 }
+
+pub fn as_location(attribute: Attribute<'_>) -> Option<Location<'_>> {
+    unsafe { mlirAttributeIsALocation(attribute.to_raw()) }.then(|| Location::from_attribute(attribute))
+}
