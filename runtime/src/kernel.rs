@@ -1,0 +1,72 @@
+//! One entry of a module, as PTX that is ready to launch.
+
+use crate::{Entry, Error, Parameter};
+use melior::ir::{
+    Module,
+    attribute::{DenseI32ArrayAttribute, StringAttribute},
+};
+use tilec_codegen::Options;
+use tilec_dialect::{cuda_tile::ops, ir::prelude::*, root};
+use tilec_passes::target::Target;
+
+pub struct Kernel {
+    /// The whole module's.
+    pub ptx: String,
+    pub entry: Entry,
+    pub block: [u32; 3],
+    pub dynamic_shared_bytes: usize,
+}
+
+impl Kernel {
+    /// `entry` may be left out if the module has only one.
+    pub fn compile(source: &[u8], file_name: &str, entry: Option<&str>, target: Target) -> Result<Self, Error> {
+        let context = tilec_dialect::context();
+        let module = tilec_dialect::read(&context, source, file_name)?;
+        let entries = members(&module).into_iter().filter_map(ops::Entry::of);
+        let entry = Entry::of(choose(entries.map(|entry| (entry.sym_name(), entry)).collect(), entry)?)?;
+        // Reports from the simulator and from NVIDIA's sanitizer then name source lines.
+        let ptx = tilec_codegen::emit_ptx(&context, &module, &Options { target, line_info: true, opt_level: 3 })?;
+        let block = required_block(&module, &entry.name).ok_or_else(|| Error::NoBlockSize(entry.name.clone()))?;
+        Ok(Self { ptx, entry, block, dynamic_shared_bytes: 0 })
+    }
+
+    /// `block` may be left out if the entry has `.reqntid`.
+    pub fn from_ptx(
+        ptx: String,
+        entry: Option<&str>,
+        block: Option<[u32; 3]>,
+        dynamic_shared_bytes: usize,
+    ) -> Result<Self, Error> {
+        let module = tilec_simulator::Module::parse(&ptx)?;
+        let entry = choose(module.entries().map(|entry| (entry.name.as_str(), entry)).collect(), entry)?;
+        let block = block.or(entry.required_block).ok_or_else(|| Error::NoBlockSize(entry.name.clone()))?;
+        let parameters = entry.parameter_sizes.iter().map(|&bytes| Parameter::Untyped { bytes }).collect();
+        Ok(Self { entry: Entry { name: entry.name.clone(), parameters }, ptx, block, dynamic_shared_bytes })
+    }
+}
+
+fn choose<T: Copy>(entries: Vec<(&str, T)>, wanted: Option<&str>) -> Result<T, Error> {
+    let known = entries.iter().map(|&(name, _)| name.to_owned()).collect();
+    match (wanted, &entries[..]) {
+        (_, []) => Err(Error::NoEntry),
+        (None, &[(_, only)]) => Ok(only),
+        (None, _) => Err(Error::SeveralEntries(known)),
+        (Some(wanted), _) => (entries.iter().find(|&&(name, _)| name == wanted).map(|&(_, entry)| entry))
+            .ok_or(Error::UnknownEntry { name: wanted.to_owned(), known }),
+    }
+}
+
+fn required_block(lowered: &Module, entry: &str) -> Option<[u32; 3]> {
+    let is_entry = |function: &OpRef| {
+        function.attribute("sym_name").and_then(StringAttribute::try_from).is_ok_and(|name| name.value() == entry)
+    };
+    let threads = members(lowered).into_iter().filter(is_entry).find_map(|f| f.attribute("nvvm.reqntid").ok())?;
+    let threads = DenseI32ArrayAttribute::try_from(threads).ok()?;
+    Some([0, 1, 2].map(|axis| threads.element(axis).unwrap_or(1) as u32))
+}
+
+/// The functions and globals of each `cuda_tile.module` and `gpu.module`.
+fn members<'c>(module: &Module<'c>) -> Vec<OpRef<'c>> {
+    let children = |parent: OpRef<'c>| parent.bodies().into_iter().flat_map(BlockExt::ops);
+    children(root(module)).flat_map(children).collect()
+}

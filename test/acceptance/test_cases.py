@@ -1,0 +1,15 @@
+"""Every case of the tuned path gives NumPy's answer in the simulator."""
+
+from argparse import Namespace
+
+import pytest
+
+from case import select_cases
+from run import run_case
+
+
+@pytest.mark.parametrize("case", select_cases(["core"]), ids=lambda case: case.name)
+@pytest.mark.parametrize(("gpu_name", "seed"), [("sm_80", 0), ("sm_90", 1)])
+def test_case(case, gpu_name, seed, tmp_path):
+    options = Namespace(tile_run="tile-run", device="sim", bytecode_version="13.5", timeout=300, stage_only=False)
+    assert run_case(case, Namespace(gpu_name=gpu_name, seed=seed, **vars(options)), tmp_path) is None
