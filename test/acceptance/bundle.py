@@ -113,15 +113,20 @@ def add_parameters(launch: Launch, archive: ZipFile) -> list[dict[str, Any] | st
 def pack_case(name: str, launch: Launch, bytecode: Path, is_probe: bool, options: argparse.Namespace) -> None:
     with ZipFile(options.folder / "cases" / f"{name}.zip", "w", ZIP_DEFLATED) as archive:
         builder = Builder(bytecode, archive, options)
+        builds = {card: builder.columns(card) for card in options.cards}
         description = {
             "grid": [*launch.grid, 1, 1][:3],
             "rtol": launch.rtol,
             "atol": launch.atol,
             "parameters": add_parameters(launch, archive),
-            "builds": {card: builder.columns(card) for card in options.cards},
+            "builds": builds,
             "probes": {card: builder.probes(card) if is_probe else {} for card in options.cards},
         }
         archive.writestr("case.json", json.dumps(description, indent=1))
+    for card, columns in builds.items():
+        for column, build in columns.items():
+            if "refused" in build:
+                print(f"{name} has no build by {column} for {card}: {build['refused']}", flush=True)
 
 
 def write_bundle(cases: list[Case], options: argparse.Namespace) -> None:

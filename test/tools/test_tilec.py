@@ -54,11 +54,16 @@ def test_line_information_changes_no_instruction(folder):
     assert re.search(rf"\.loc\s+1 {line} ", annotated)
 
 
-def test_a_file_name_of_any_characters_survives_in_line_information(folder):
-    name = 'größe "1" \\ 积.mlir'
-    shutil.copy(folder / "axpy.mlir", folder / name)
-    folder.run(f"tilec '{name}' -o k.cubin --lineinfo")
-    assert name.encode() in (folder / "k.cubin").read_bytes()
+def test_a_file_name_that_ptx_cannot_spell_is_escaped(folder):
+    shutil.copy(folder / "axpy.mlir", folder / 'ö "1".mlir')
+    folder.run("""tilec 'ö "1".mlir' -o k.cubin --lineinfo""")
+    assert r'"\303\266 \0421\042.mlir"' in folder.run("""tilec 'ö "1".mlir' --emit=ptx --lineinfo""")
+
+
+@pytest.mark.parametrize("name", ["my.kernel", "größe", "1st", "_"])
+def test_a_kernel_name_that_ptx_cannot_spell(folder, name):
+    (folder / "k.mlir").write_text(SINE.replace("@sine", f'@"{name}"'), "utf-8")
+    assert "k.mlir:3:3: PTX cannot name a kernel" in folder.refuse("tilec k.mlir --emit=ptx")
 
 
 def test_a_product_and_a_sum_stay_apart(folder):
