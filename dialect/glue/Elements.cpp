@@ -66,6 +66,10 @@ ParseResult parseNumber(OpAsmParser &parser, Type element, uint64_t &bits) {
   }
   SMLoc place = parser.getCurrentLocation();
   unsigned width = storedBits(element);
+  if (StringRef word; width > 1 && succeeded(parser.parseOptionalKeyword(
+                                       &word, {"true", "false"})))
+    return parser.emitError(place)
+           << "'" << word << "' is not a number of " << element;
   APInt value;
   if (parser.parseInteger(value))
     return failure();
@@ -208,11 +212,14 @@ std::string cuda_tile::nameOfConstant(DenseElementsAttr value, Type element) {
   out << "cst_";
   if (value.isSplat() && element.isInteger()) {
     out << bitsAt(value, 0).getSExtValue() << '_';
-  } else if (value.isSplat() && isa<FloatType>(element)) {
+  } else if (value.isSplat() &&
+             (isa<FloatType>(element) || bitsAt(value, 0) != kE5M3NaN)) {
+    APFloat real = isa<FloatType>(element)
+                       ? value.getSplatValue<APFloat>()
+                       : APFloat(valueOfE5M3(bitsAt(value, 0).getZExtValue()));
     APSInt whole(64, /*isUnsigned=*/true);
     bool isExact = false;
-    value.getSplatValue<APFloat>().convertToInteger(
-        whole, APFloat::rmTowardZero, &isExact);
+    real.convertToInteger(whole, APFloat::rmTowardZero, &isExact);
     if (isExact)
       out << whole << '_';
   }

@@ -164,13 +164,21 @@ void ConstantOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
   setName(getResult(), nameOfConstant(getValue(), getType().getElement()));
 }
 
+// After the value that it is about, such as `assume_blockId_x`.
 void AssumeOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
   constexpr size_t kLongest = 64;
   std::string name = "assume";
-  for (auto op = getValue().getDefiningOp<AssumeOp>();
-       op && name.size() < kLongest;
-       op = op.getValue().getDefiningOp<AssumeOp>())
-    name += "_assume";
+  Value subject = getValue();
+  for (; subject.getDefiningOp<AssumeOp>(); name += "_assume") {
+    if (name.size() > kLongest)
+      return setName(getResult(), name);
+    subject = subject.getDefiningOp<AssumeOp>().getValue();
+  }
+  if (auto producer = subject.getDefiningOp<OpAsmOpInterface>())
+    producer.getAsmResultNames([&](Value result, StringRef own) {
+      if (result == subject)
+        name += ("_" + own).str();
+    });
   setName(getResult(), name);
 }
 

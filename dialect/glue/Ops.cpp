@@ -2,6 +2,7 @@
 
 #include "Ops.h"
 #include "Rust.h"
+#include "mlir/CAPI/IR.h"
 
 using namespace mlir;
 using namespace mlir::cuda_tile;
@@ -22,6 +23,10 @@ Operation *CudaTileDialect::materializeConstant(OpBuilder &builder,
   auto elements = dyn_cast<DenseElementsAttr>(value);
   return elements ? ConstantOp::create(builder, location, type, elements)
                   : nullptr;
+}
+
+LogicalResult cuda_tile::ModuleOp::verifyRegions() {
+  return success(tilec_check_contents(wrap(getOperation())));
 }
 
 OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }

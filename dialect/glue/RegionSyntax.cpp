@@ -139,16 +139,21 @@ struct Carried {
                    parser.parseAssignmentList(parameters, initial));
   }
 
-  ParseResult resolve(OpAsmParser &parser, ArrayRef<Type> types,
-                      OperationState &state) {
+  /// Parses the rest of the loop, whose body may take a `counter` first.
+  ParseResult finish(OpAsmParser &parser, OperationState &state,
+                     ArrayRef<Type> types, ArrayRef<Argument> counter = {}) {
     if (types.size() != initial.size())
       return parser.emitError(parser.getNameLoc())
              << "carries " << initial.size() << " values but states "
              << types.size() << " types";
     for (auto [parameter, type] : llvm::zip(parameters, types))
       parameter.type = type;
-    return parser.resolveOperands(initial, types, parser.getNameLoc(),
-                                  state.operands);
+    parameters.insert(parameters.begin(), counter.begin(), counter.end());
+    return failure(
+        parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
+        parseBody<ContinueOp>(parser, *state.addRegion(), parameters) ||
+        parser.resolveOperands(initial, types, parser.getNameLoc(),
+                               state.operands));
   }
 };
 
@@ -223,13 +228,9 @@ ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
       parser.parseOperand(range[2]) || parser.parseRParen() ||
       parser.parseColon() || parseTileType(parser, counter.type) ||
       parser.resolveOperands(range, counter.type, state.operands) ||
-      carried.parse(parser) || parseResults(parser, state.types) ||
-      carried.resolve(parser, state.types, state))
+      carried.parse(parser) || parseResults(parser, state.types))
     return failure();
-  carried.parameters.insert(carried.parameters.begin(), counter);
-  return failure(
-      parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
-      parseBody<ContinueOp>(parser, *state.addRegion(), carried.parameters));
+  return carried.finish(parser, state, state.types, counter);
 }
 
 void ForOp::print(OpAsmPrinter &printer) {
@@ -263,11 +264,8 @@ ParseResult LoopOp::parse(OpAsmParser &parser, OperationState &state) {
       (succeeded(parser.parseOptionalColon()) &&
        parseTileType(parser, carried.initial.empty() ? state.types : types)))
     return failure();
-  return failure(
-      parseResults(parser, state.types) ||
-      carried.resolve(parser, types, state) ||
-      parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
-      parseBody<ContinueOp>(parser, *state.addRegion(), carried.parameters));
+  return failure(parseResults(parser, state.types) ||
+                 carried.finish(parser, state, types));
 }
 
 void LoopOp::print(OpAsmPrinter &printer) {

@@ -15,9 +15,12 @@ bool tilec_prepare_input(MlirStringRef bytes, MlirStringRef name,
                          std::string *prepared, std::string *message);
 }
 
-/// Returns false after it has emitted an error.
-extern "C" bool tilec_run_pass(const void *definition, MlirOperation op,
-                               const MlirStringRef *optionValues);
+// Each returns false after it has emitted an error.
+extern "C" {
+bool tilec_check_contents(MlirOperation module);
+bool tilec_run_pass(const void *definition, MlirOperation op,
+                    const MlirStringRef *optionValues);
+}
 
 namespace mlir {
 class Operation;

@@ -33,7 +33,10 @@ ParseResult parseStrides(AsmParser &parser, Extents &strides) {
   return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
     std::optional<int64_t> stride;
     ParseResult parsed = parseBound(parser, stride);
-    strides.push_back(stride.value_or(ShapedType::kDynamic));
+    // Written out, the number that stands for `?` is as invalid as 0.
+    strides.push_back(stride == ShapedType::kDynamic
+                          ? 0
+                          : stride.value_or(ShapedType::kDynamic));
     return parsed;
   });
 }

@@ -9,6 +9,7 @@ def CudaTile_ModuleOp : TileOp<"module", 75, "Holds kernels and globals",
   let arguments = (ins SymbolNameAttr:$sym_name, Since<3, OptionalAttr<StrAttr>>:$producer);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $body";
+  let hasRegionVerifier = 1;
 }
 
 class Function<string mnemonic, int number, string text>

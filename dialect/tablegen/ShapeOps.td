@@ -62,14 +62,13 @@ def CudaTile_CatOp : TileOp<"cat", 12, "Joins two tiles along an axis", [Pure]> 
       # Ty<"lhs">.s # "`,`" # Ty<"rhs">.s # "`->`" # Ty<"result">.s;
 }
 
-// The body takes an element and an accumulator for each operand. Any type is
-// let through, because these ops also carry the types of `tile_gpu`.
+// The body takes an element and an accumulator for each operand.
 class Aggregation<string mnemonic, int number, string text, Trait naming, Modifiers modifiers>
     : TileOp<mnemonic, number, text,
              [naming, RecursiveMemoryEffects, RecursivelySpeculatable, SingleBlock]> {
-  let arguments = !con((ins Variadic<AnyType>:$operands, I32Attr:$dim), modifiers.fields,
+  let arguments = !con((ins Variadic<AnyNumberTile>:$operands, I32Attr:$dim), modifiers.fields,
                        (ins ArrayAttr:$identities));
-  let results = (outs Variadic<AnyType>:$results);
+  let results = (outs Variadic<AnyNumberTile>:$results);
   let regions = (region SizedRegion<1>:$body);
   let extraClassDeclaration = DefaultDialect;
   let assemblyFormat = "$operands attr-dict ` ` `dim` `` `=` `` $dim" # modifiers.format

@@ -34,6 +34,18 @@ unsafe extern "C" fn tilec_check_op(op: MlirOperation, message: Text) -> bool {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_check_contents(module: MlirOperation) -> bool {
+    let mut culprit = unsafe { OpRef::from_raw(module) };
+    let checked = guarded(|| {
+        verify::check_contents(culprit).map_err(|(op, fault)| {
+            culprit = op;
+            fault
+        })
+    });
+    checked.map_err(|fault| emit_error(culprit.location(), &format!("'{}' op {fault}", culprit.full_name()))).is_ok()
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn tilec_check_hints(op: MlirOperation, message: Text) -> bool {
     unsafe { report(message, || verify::check_hints(OpRef::from_raw(op))) }
 }
