@@ -79,7 +79,7 @@ pub enum Action {
     Nothing,
     /// One result, from the register file and the operands' places in it.
     Compute(Compute),
-    /// Up to four results, from the operands of all active lanes.
+    /// Up to four results, which start as zeros, from the operands of all active lanes.
     Combine(Combine),
     /// In this and the next four, the first operand is the address.
     Load(Access),
@@ -140,6 +140,8 @@ pub struct Access {
     pub ordering: Ordering,
     /// `ld.global.nc`, which may not see the kernel's own stores.
     pub non_coherent: bool,
+    /// A bit for each byte of a load that is there only because the compiler widened it. Those go unchecked.
+    pub unused_bytes: u32,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -37,6 +37,8 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
             Ok(Action::Return)
         }
         "ret" | "exit" => Ok(Action::Exit),
+        // A launch runs alone, so any grid before it has finished.
+        "griddepcontrol" => decoder.require(&["wait", "launch_dependents"]).map(|_| Action::Nothing),
         "trap" | "brkpt" => Ok(Action::Trap),
         "nanosleep" => {
             let number = decoder.next_type()?;

@@ -35,6 +35,7 @@ pub struct Decoder<'d, 'm> {
     pub members: Members,
     /// The operands not yet taken.
     pub written: &'d [Operand<'m>],
+    pub used_bytes: u32,
     guard: Option<&'d Operand<'m>>,
 }
 
@@ -49,6 +50,7 @@ impl<'d, 'm> Decoder<'d, 'm> {
             operands: SmallVec::new(),
             members: Members::Any,
             written: &instruction.operands,
+            used_bytes: instruction.used_bytes,
             guard: instruction.guard.as_ref(),
         }
     }
@@ -100,7 +102,8 @@ impl<'d, 'm> Decoder<'d, 'm> {
     }
 
     pub fn symbol(&mut self, name: &str) -> Result<Symbol, Problem> {
-        self.symbols.find(name)?.ok_or_else(|| Problem::Operand(format!("uses '{name}', which is not declared")))
+        let unknown = || format!("uses '{name}', which is not declared, nor a register that the simulator provides");
+        self.symbols.find(name)?.ok_or_else(|| Problem::Operand(unknown()))
     }
 
     fn register(&mut self, name: &str, wanted: Type) -> Result<Register, Problem> {

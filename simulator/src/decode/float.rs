@@ -127,7 +127,7 @@ fn upper_word_only(decoder: &mut Decoder, number: Type, mode: Mode) -> Result<Ac
 fn extreme(decoder: &mut Decoder, number: Type, mode: Mode) -> Result<Action, Problem> {
     let (is_min, keep_nan) = (decoder.name == "min", decoder.flag("NaN"));
     let xor_signs = decoder.flag("xorsign") && decoder.flag("abs");
-    apply(decoder, number, mode, move |_, [a, b]| {
+    let choose = move |a: f64, b: f64| {
         let (left, right) = if xor_signs { (a.abs(), b.abs()) } else { (a, b) };
         let chosen = match (left.is_nan(), right.is_nan()) {
             (true, _) | (_, true) if keep_nan => f64::NAN,
@@ -137,7 +137,11 @@ fn extreme(decoder: &mut Decoder, number: Type, mode: Mode) -> Result<Action, Pr
             _ => right,
         };
         if xor_signs && a.is_sign_negative() != b.is_sign_negative() { -chosen } else { chosen }
-    })
+    };
+    if decoder.written.len() == 4 {
+        return apply(decoder, number, mode, move |_, [a, b, c]| choose(choose(a, b), c));
+    }
+    apply(decoder, number, mode, move |_, [a, b]| choose(a, b))
 }
 
 fn classify(decoder: &mut Decoder, number: Type, format: Format) -> Result<Action, Problem> {

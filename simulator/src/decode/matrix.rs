@@ -16,10 +16,10 @@ use crate::{
 };
 
 const COLUMNS: usize = 8;
-const MOST_ROWS: usize = 16;
 const MOST_DEPTH: usize = 32;
 
-type Line = [f64; MOST_DEPTH];
+/// Eight rows of A or columns of B, indexed first along K.
+type Lines = [[f64; 8]; MOST_DEPTH];
 
 pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
     if !matches!(decoder.name, "mma" | "ldmatrix" | "movmatrix") {
@@ -93,38 +93,36 @@ impl Product {
     }
 
     fn run(&self, operands: &[&Lanes], results: &mut [Lanes]) {
-        let (slabs_down, slabs_along) = (self.rows / 8, self.depth / (4 * per_register(self.a)));
+        let slabs_down = self.rows / 8;
+        let slabs_along = self.depth / (4 * per_register(self.a));
         let (a_registers, rest) = operands.split_at(slabs_down * slabs_along);
         let (b_registers, c_registers) = rest.split_at(slabs_along);
-        let (mut a, mut b) = ([[0.0; MOST_DEPTH]; MOST_ROWS], [[0.0; MOST_DEPTH]; COLUMNS]);
-        for (index, register) in a_registers.iter().enumerate() {
-            unpack(register, self.a, &mut a[8 * (index % slabs_down)..], index / slabs_down);
-        }
-        for (index, register) in b_registers.iter().enumerate() {
-            unpack(register, self.b, &mut b, index);
-        }
-        let b_rows: [[f64; COLUMNS]; MOST_DEPTH] = std::array::from_fn(|k| std::array::from_fn(|column| b[column][k]));
-        results.fill([0; WARP_SIZE]);
-        for (row, a_row) in a[..self.rows].iter().enumerate() {
-            let place = |column: usize, element: Type| {
-                let (index, count) = (row / 8 * 2 + column % 2, per_register(element));
-                let (register, shift) = if count == 1 { (index, 0) } else { (index / 2, index % 2 * 16) };
-                (register, row % 8 * 4 + column / 2, shift)
-            };
-            let mut sums: [f64; COLUMNS] = std::array::from_fn(|column| {
-                let (register, lane, shift) = place(column, self.c);
-                value_of(self.c, c_registers[register][lane] >> shift)
-            });
-            for (&a, b_row) in a_row[..self.depth].iter().zip(&b_rows) {
-                if self.a.bits == 64 {
-                    sums = std::array::from_fn(|column| self.mode.multiply_add(a, b_row[column], sums[column]));
-                } else {
-                    sums = std::array::from_fn(|column| a * b_row[column] + sums[column]);
+        let mut b = [[0.0; 8]; MOST_DEPTH];
+        unpack(b_registers.iter(), self.b, &mut b);
+        for slab in 0..slabs_down {
+            let mut a = [[0.0; 8]; MOST_DEPTH];
+            unpack(a_registers[slab..].iter().step_by(slabs_down), self.a, &mut a);
+            // By row, then column, which is also by lane, then element.
+            let mut sums = [[0.0; COLUMNS]; 8];
+            for element in 0..2 {
+                let (register, shift) = place(2 * slab + element, self.c);
+                for (pair, bits) in sums.as_flattened_mut().chunks_exact_mut(2).zip(c_registers[register]) {
+                    pair[element] = value_of(self.c, bits >> shift);
                 }
             }
-            for (column, sum) in sums.into_iter().enumerate() {
-                let (register, lane, shift) = place(column, self.d);
-                results[register][lane] |= self.encode(sum) << shift;
+            for (row, sums) in sums.iter_mut().enumerate() {
+                let terms = a.iter().zip(&b).take(self.depth).map(|(a, b)| (a[row], b));
+                if self.a.bits == 64 {
+                    accumulate(sums, terms, |a, b, sum| self.mode.multiply_add(a, b, sum));
+                } else {
+                    accumulate(sums, terms, |a, b, sum| a * b + sum);
+                }
+            }
+            for element in 0..2 {
+                let (register, shift) = place(2 * slab + element, self.d);
+                for (pair, bits) in sums.as_flattened().chunks_exact(2).zip(&mut results[register]) {
+                    *bits |= self.encode(pair[element]) << shift;
+                }
             }
         }
     }
@@ -143,13 +141,40 @@ fn value_of(element: Type, bits: u64) -> f64 {
     element.format().map_or(element.extend(bits) as i64 as f64, |format| format.decode(bits))
 }
 
-/// Fills the `slab`th stretch along K of 8 lines.
-fn unpack(register: &Lanes, element: Type, lines: &mut [Line], slab: usize) {
-    let count = per_register(element);
-    for (lane, &bits) in register.iter().enumerate() {
+/// The register and bit at which a lane's `index`th element of C or D starts.
+fn place(index: usize, element: Type) -> (usize, usize) {
+    if per_register(element) == 1 { (index, 0) } else { (index / 2, index % 2 * 16) }
+}
+
+#[inline(always)]
+fn accumulate<'b>(
+    sums: &mut [f64; 8],
+    terms: impl Iterator<Item = (f64, &'b [f64; 8])>,
+    add: impl Fn(f64, f64, f64) -> f64,
+) {
+    for (a, b_row) in terms {
+        sums.iter_mut().zip(b_row).for_each(|(sum, &b)| *sum = add(a, b, *sum));
+    }
+}
+
+/// Lays slabs along K.
+fn unpack<'r>(registers: impl Iterator<Item = &'r &'r Lanes>, element: Type, lines: &mut Lines) {
+    for (register, slab) in registers.zip(lines.chunks_exact_mut(4 * per_register(element))) {
+        // The common formats get loops of their own.
+        match element.format() {
+            Some(Format::F16) => unpack_slab(register, 16, slab, |bits| Format::F16.decode(bits)),
+            Some(Format::BF16) => unpack_slab(register, 16, slab, |bits| Format::BF16.decode(bits)),
+            _ => unpack_slab(register, element.bits, slab, |bits| value_of(element, bits)),
+        }
+    }
+}
+
+#[inline(always)]
+fn unpack_slab(register: &Lanes, bits: u32, slab: &mut [[f64; 8]], value_of: impl Fn(u64) -> f64) {
+    let count = (32 / bits as usize).max(1);
+    for (lane, &packed) in register.iter().enumerate() {
         for index in 0..count {
-            lines[lane / 4][(4 * slab + lane % 4) * count + index] =
-                value_of(element, bits >> (index as u32 * element.bits));
+            slab[lane % 4 * count + index][lane / 4] = value_of(packed >> (index as u32 * bits));
         }
     }
 }

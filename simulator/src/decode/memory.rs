@@ -12,8 +12,9 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
         "ld" | "ldu" => {
             let (element, count) = shape(decoder)?;
             decoder.results(element, count)?;
-            let access =
-                Access { non_coherent: decoder.flag("nc"), ..access(decoder, element, count, Ordering::Weak)? };
+            let non_coherent = decoder.flag("nc");
+            let unused_bytes = !decoder.used_bytes & u32::MAX >> (32 - element.bytes() * count);
+            let access = Access { non_coherent, unused_bytes, ..access(decoder, element, count, Ordering::Weak)? };
             cache_hints(decoder).map(|()| Action::Load(access))
         }
         "st" => {
@@ -25,6 +26,11 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
         "atom" | "red" => atomic(decoder),
         "cp" if !decoder.modifiers.contains(&"bulk") => copy_async(decoder),
         "membar" => decoder.require(&["cta", "gl", "sys"]).map(|_| Action::Fence),
+        // No memory has two addresses here.
+        "fence" if decoder.modifiers[..] == ["proxy", "alias"] => {
+            decoder.modifiers.clear();
+            Ok(Action::Nothing)
+        }
         "fence" => {
             decoder.one_of(&["sc", "acq_rel", "acquire", "release"]);
             decoder.require(&SCOPES).map(|_| Action::Fence)
@@ -97,6 +103,7 @@ fn access(decoder: &mut Decoder, element: Type, count: usize, usual: Ordering) -
         count,
         ordering: ordering.unwrap_or(usual),
         non_coherent: false,
+        unused_bytes: 0,
     })
 }
 

@@ -16,6 +16,7 @@ mod ranks;
 mod registers;
 mod symbols;
 mod warp;
+mod widened;
 
 use crate::{
     Module, Report,
@@ -56,6 +57,7 @@ pub fn link<'m>(module: &'m Module, entry: &'m Function) -> Result<Program<'m>, 
             call.target = bodies[call.target].start;
         }
     }
+    widened::mark_unused_elements(&mut program);
     registers::compact(&mut program);
     Ok(program)
 }

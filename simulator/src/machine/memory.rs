@@ -210,13 +210,27 @@ impl Turn<'_, '_> {
     pub fn load(&mut self, access: &Access, active: Mask) -> Result<(), Box<Fault>> {
         let mut value = [0; WIDEST_ACCESS];
         self.each_place(access, active, |turn, place| {
-            turn.read(place, access.ordering, access.non_coherent, &mut value)?;
+            if access.unused_bytes == 0 {
+                turn.read(place, access.ordering, access.non_coherent, &mut value)?;
+            } else {
+                turn.read_used_bytes(place, access, &mut value)?;
+            }
             turn.set_results(access, place.lane, &value);
             if access.ordering != Ordering::Weak {
                 turn.note_poll(place.address);
             }
             Ok(())
         })
+    }
+
+    #[inline(never)]
+    fn read_used_bytes(&mut self, place: Place, access: &Access, value: &mut [u8]) -> Result<(), Box<Fault>> {
+        value.fill(0xff);
+        for offset in (0..place.bytes).filter(|offset| access.unused_bytes >> offset & 1 == 0) {
+            let byte = Place { address: place.address + offset as u64, bytes: 1, ..place };
+            self.read(byte, access.ordering, access.non_coherent, &mut value[offset..])?;
+        }
+        Ok(())
     }
 
     pub fn store(&mut self, access: &Access, active: Mask) -> Result<(), Box<Fault>> {

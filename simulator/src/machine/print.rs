@@ -71,7 +71,7 @@ impl Turn<'_, '_> {
             format = &format[percent..];
             let options = format[1..].iter().take_while(|byte| b"-+ #0123456789.*hlzjt".contains(byte)).count();
             let (specifier, rest) = format.split_at(format.len().min(options + 2));
-            text.extend(self.convert(&String::from_utf8_lossy(specifier), arguments)?.bytes());
+            text.extend(self.convert(&String::from_utf8_lossy(specifier), arguments)?);
             format = rest;
         }
         text.extend(format);
@@ -79,7 +79,7 @@ impl Turn<'_, '_> {
     }
 
     /// A specifier that means nothing is printed as it stands.
-    fn convert(&self, specifier: &str, arguments: &mut Arguments) -> Result<String, Box<Fault>> {
+    fn convert(&self, specifier: &str, arguments: &mut Arguments) -> Result<Vec<u8>, Box<Fault>> {
         let mut values = Vec::new();
         for _ in specifier.matches('*') {
             values.push(Arg::SInt((self.next_argument(arguments, 4)? as i32).into(), 32));
@@ -91,17 +91,28 @@ impl Turn<'_, '_> {
             b'd' | b'i' => Arg::SInt(Type { kind: Kind::Signed, bits, count: 1 }.extend(next(bits)?) as i64, 64),
             b'u' | b'o' | b'x' | b'X' => Arg::UInt(Type::unsigned(bits).extend(next(bits)?)),
             b'p' => Arg::UInt(next(64)?),
-            b'c' => Arg::String(char::from(next(32)? as u8).into()),
             b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => Arg::Float(f64::from_bits(next(64)?)),
+            b'c' => return Ok(pad(&[next(32)? as u8], &specifier.replace('c', "s"), values)),
             b's' => match next(64)? {
                 0 => Arg::Str("(null)"),
-                address => Arg::String(String::from_utf8_lossy(&self.string(arguments.lane, address)?).into_owned()),
+                address => return Ok(pad(&self.string(arguments.lane, address)?, specifier, values)),
             },
-            _ if specifier == "%%" => return Ok("%".to_owned()),
-            _ => return Ok(specifier.to_owned()),
+            _ if specifier == "%%" => return Ok("%".into()),
+            _ => return Ok(specifier.into()),
         });
-        let mut text = String::new();
-        let printed = fish_printf::printf_c_locale(&mut text, specifier, &mut values);
-        Ok(if printed.is_ok() { text } else { specifier.to_owned() })
+        Ok(render(specifier, values))
     }
+}
+
+fn render(specifier: &str, mut values: Vec<Arg>) -> Vec<u8> {
+    let mut text = String::new();
+    fish_printf::printf_c_locale(&mut text, specifier, &mut values).map_or(specifier.into(), |_| text.into_bytes())
+}
+
+/// C pads and cuts strings by bytes, which need not be UTF-8, so a stand-in of the same length is formatted.
+fn pad(string: &[u8], specifier: &str, mut values: Vec<Arg>) -> Vec<u8> {
+    values.push(Arg::String("\0".repeat(string.len())));
+    let mut text = render(specifier, values);
+    text.iter_mut().filter(|byte| **byte == 0).zip(string).for_each(|(place, &byte)| *place = byte);
+    text
 }

@@ -100,8 +100,10 @@ impl Shadow {
         (&mut page.cells[first..first + (visit.bytes >> shift)], page.cell_bytes, &mut self.repeats)
     }
 
+    #[inline(always)]
     pub fn read(&mut self, visit: Visit, past: Past) -> Result<(), Conflict> {
         let (cells, _, repeats) = self.cells(visit);
+        let repeat = |number: u32| number.checked_sub(1).map(|index| repeats[index as usize]);
         for cell in cells {
             match past {
                 _ if cell.copies_in_flight > 0 => return Err(Conflict::InFlight(cell.write)),
@@ -109,10 +111,8 @@ impl Shadow {
                 Past::Unwritten if cell.write.time != 0 => return Err(Conflict::Stale(cell.write)),
                 _ => {}
             }
-            let mut repeats = iter::successors(Some((cell.write, cell.repeats)), |&(_, next)| {
-                next.checked_sub(1).map(|index| repeats[index as usize])
-            });
-            if !repeats.any(|(write, _)| visit.is_safe_after(write)) {
+            let repeats = || iter::successors(repeat(cell.repeats), |&(_, next)| repeat(next));
+            if !visit.is_safe_after(cell.write) && !repeats().any(|(write, _)| visit.is_safe_after(write)) {
                 return Err(Conflict::Race(cell.write));
             }
             cell.add_reader(visit);

@@ -20,6 +20,8 @@ pub struct Instruction<'m> {
     pub origin: Origin<'m>,
     pub guard: Option<Operand<'m>>,
     pub operands: Vec<Operand<'m>>,
+    /// From `.pragma "used_bytes_mask"`, else all ones.
+    pub used_bytes: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -64,11 +66,11 @@ impl<'m> Statements<'m> {
     /// Where the next statement would be, for the return that the end of a function implies.
     pub fn implied_return(&self) -> Instruction<'m> {
         let origin = Origin { line: self.tokens.line, text: "ret", opcode: "ret", source: self.source };
-        Instruction { origin, guard: None, operands: Vec::new() }
+        Instruction { origin, guard: None, operands: Vec::new(), used_bytes: u32::MAX }
     }
 
     pub fn read(&mut self) -> Result<Statement<'m>, Report> {
-        let tokens = &mut self.tokens;
+        let (tokens, mut used_bytes) = (&mut self.tokens, u32::MAX);
         loop {
             let line = tokens.line;
             if tokens.eat(".loc") {
@@ -78,7 +80,11 @@ impl<'m> Statements<'m> {
                     tokens.skip_rest_of_line(line);
                 }
             } else if tokens.eat(".pragma") {
-                tokens.list(";", Tokens::string)?;
+                for pragma in tokens.list(";", Tokens::string)? {
+                    if let Some(mask) = pragma.strip_prefix("used_bytes_mask") {
+                        used_bytes = Tokens::new(mask, 0, line).small_integer()?;
+                    }
+                }
             } else if !tokens.eat(";") {
                 break;
             }
@@ -92,11 +98,11 @@ impl<'m> Statements<'m> {
         } else if Storage::starting(tokens.token).is_some() {
             Variable::parse_all(tokens).map(Statement::Declaration)
         } else {
-            self.label_or_instruction()
+            self.label_or_instruction(used_bytes)
         }
     }
 
-    fn label_or_instruction(&mut self) -> Result<Statement<'m>, Report> {
+    fn label_or_instruction(&mut self, used_bytes: u32) -> Result<Statement<'m>, Report> {
         let tokens = &mut self.tokens;
         let (line, start) = (tokens.line, tokens.offset);
         let guard = match tokens.eat("@") {
@@ -116,7 +122,7 @@ impl<'m> Statements<'m> {
         let operands = tokens.list(";", |tokens| parse_operand(tokens, 0))?;
         let text = tokens.text_since(start).split(';').next().unwrap_or_default();
         let origin = Origin { line, text, opcode: word, source: self.source };
-        Ok(Statement::Instruction(Instruction { origin, guard, operands }))
+        Ok(Statement::Instruction(Instruction { origin, guard, operands, used_bytes }))
     }
 }
 

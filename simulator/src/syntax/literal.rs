@@ -51,10 +51,10 @@ impl Literal {
     }
 }
 
-/// Any number of terms such as `+ 4`, `+-4` and `- 4`.
+/// Any number of terms such as `+ 4` and `+-4`.
 pub(super) fn parse_offset(tokens: &mut Tokens) -> Result<u64, Report> {
     let mut offset = 0u64;
-    while tokens.eat("+") || tokens.token == "-" {
+    while tokens.eat("+") {
         let negative = tokens.eat("-");
         let term = tokens.integer()?;
         offset = if negative { offset.wrapping_sub(term) } else { offset.wrapping_add(term) };
