@@ -16,7 +16,7 @@ pub use ptxas::assemble;
 use inkwell::module::Module as LlvmModule;
 use melior::{Context, ir::Module};
 use nvptx::Machine;
-use tilec_passes::target::Target;
+use tilec_passes::Target;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -44,7 +44,7 @@ fn compile<'c>(
     emit: impl FnOnce(&Machine, &LlvmModule) -> Result<String, Error>,
 ) -> Result<String, Error> {
     let (llvm_context, machine) = (ffi::llvm_context(), Machine::new(options.target)?);
-    // TODO(lead): tilec_passes::lower_to_nvvm(context, module, &tilec_passes::Options { target: options.target, libdevice: None })?;
+    tilec_passes::lower_to_nvvm(context, module, &tilec_passes::Options { target: options.target, libdevice: None })?;
     let llvm = translate::to_llvm(context, module, options.line_info, &llvm_context)?;
     machine.adopt(&llvm);
     libdevice::link_used_functions(&llvm, &llvm_context, &machine)?;

@@ -8,7 +8,7 @@ use inkwell::{
     targets::{self, CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple},
 };
 use std::{ffi::CStr, sync::Once};
-use tilec_passes::target::Target;
+use tilec_passes::Target;
 
 /// The lowering has already unrolled and vectorized, so `default<O3>` would spend its time finding nothing.
 /// No pass here reorders or fuses floating-point operations that carry no fast-math flag.

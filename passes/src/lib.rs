@@ -1,6 +1,50 @@
-//! IR to IR: the stages that take Tile IR to `llvm` and `nvvm`. Nothing here touches files or processes.
+//! Lowers Tile IR to the `llvm` and `nvvm` dialects, a folder for each stage. Nothing here does I/O.
 
-pub mod target;
+mod analysis;
+mod collectives;
+mod convert;
+mod emit;
+mod hardware;
+mod kernel;
+mod layouts;
+mod memory;
+mod pipeline;
+mod registry;
+mod rewrite;
+mod staging;
 
-/// The passes that `tile-opt` offers.
-pub const PASSES: &[tilec_dialect::pass::PassDefinition] = &[];
+pub use hardware::target::{TARGETS, Target};
+pub use registry::PASSES;
+
+use kernel::Kernel;
+use melior::ir::Module;
+use tilec_dialect::{Error, ir::prelude::*, upstream};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub target: Target,
+    /// The path that `#nvvm.target` gets for linking.
+    pub libdevice: Option<String>,
+}
+
+/// Replaces each `cuda_tile.module` by a `gpu.module` of the same name.
+pub fn lower_to_nvvm<'c>(context: &'c Context, module: &Module<'c>, options: &Options) -> Result<(), Error> {
+    lower(context, tilec_dialect::root(module), options)
+}
+
+fn lower<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result<(), Error> {
+    for module in kernel::modules(root) {
+        upstream::canonicalize(context, module)?;
+        upstream::hoist_loop_invariants(context, module)?;
+    }
+    for kernel in Kernel::all(context, root, options.target) {
+        convert::to_tile_gpu(kernel)?;
+        layouts::assign(kernel)?;
+        collectives::split_across_warps(kernel)?;
+        staging::through_shared_memory(kernel)?;
+        pipeline::loops(kernel)?;
+        memory::allocate(kernel)?;
+        memory::insert_barriers(kernel)?;
+    }
+    emit::to_nvvm(context, root, options)
+}

@@ -7,7 +7,7 @@ use cudarc::driver::{
 };
 use std::{ffi::CString, ptr};
 use tilec_codegen::Options;
-use tilec_passes::target::Target;
+use tilec_passes::Target;
 use tilec_simulator::Argument;
 
 /// The first GPU that the driver shows.

@@ -7,7 +7,7 @@ use melior::ir::{
 };
 use tilec_codegen::Options;
 use tilec_dialect::{cuda_tile::ops, ir::prelude::*, root};
-use tilec_passes::target::Target;
+use tilec_passes::Target;
 
 pub struct Kernel {
     /// The whole module's.

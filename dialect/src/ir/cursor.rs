@@ -1,7 +1,7 @@
-use super::{BlockRef, OpRef, OperationExt, Value, ValueExt, ValueMap};
+use super::{BlockExt, BlockRef, OpRef, OperationExt, Value, ValueExt, ValueMap};
 use melior::{
     Context,
-    ir::{BlockLike, Location, Operation, ValueLike, operation::OperationLike},
+    ir::{Block, BlockLike, Location, Operation, Region, RegionLike, ValueLike, operation::OperationLike},
 };
 
 /// A place in a block where new ops go, in order, and the source location that they get.
@@ -19,7 +19,7 @@ impl<'c> Cursor<'c> {
     }
 
     pub fn before(context: &'c Context, op: OpRef<'c>) -> Self {
-        let block = OperationLike::block(&op).expect("the op is in a block");
+        let block = op.home();
         Self { context, location: op.location(), block, next: Some(op) }
     }
 
@@ -51,6 +51,19 @@ impl<'c> Cursor<'c> {
     /// Inserts an op and gives its first result.
     pub fn value(&self, op: Operation<'c>) -> Value<'c> {
         self.insert(op).output()
+    }
+
+    /// A region that holds a copy of `body`, and that copy.
+    pub fn copy_body(&self, body: BlockRef<'c>) -> (Region<'c>, BlockRef<'c>) {
+        let (region, mut map) = (Region::new(), ValueMap::default());
+        let parameters: Vec<_> =
+            body.parameters().iter().map(|parameter| (parameter.r#type(), self.location)).collect();
+        let copy = region.append_block(Block::new(&parameters));
+        map.extend(&body.parameters(), &copy.parameters());
+        for op in body.ops() {
+            Self::at_end(self.context, copy, self.location).copy(op, &mut map);
+        }
+        (region, copy)
     }
 
     /// Inserts a copy of `op` that reads what `map` says, and adds its results to `map`.

@@ -1,11 +1,14 @@
 use super::{BlockRef, Id, Identified, OpRef, Value, raw};
-use melior::ir::{Attribute, BlockLike, RegionLike, operation::OperationLike};
+use melior::ir::{Attribute, BlockLike, RegionLike, Type, ValueLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
 
 pub trait OperationExt<'c>: Copy {
     fn full_name(self) -> &'c str;
     fn inputs(self) -> Vec<Value<'c>>;
     fn outputs(self) -> Vec<Value<'c>>;
+    fn output_types(self) -> Vec<Type<'c>>;
+    /// The block that holds the op.
+    fn home(self) -> BlockRef<'c>;
     /// The first result, of an op that has one.
     fn output(self) -> Value<'c>;
     /// The first block of each region that has one.
@@ -34,6 +37,14 @@ impl<'c> OperationExt<'c> for OpRef<'c> {
 
     fn outputs(self) -> Vec<Value<'c>> {
         OperationLike::results(&self).map(Into::into).collect()
+    }
+
+    fn output_types(self) -> Vec<Type<'c>> {
+        self.outputs().iter().map(ValueLike::r#type).collect()
+    }
+
+    fn home(self) -> BlockRef<'c> {
+        OperationLike::block(&self).expect("the op is in a block")
     }
 
     fn output(self) -> Value<'c> {

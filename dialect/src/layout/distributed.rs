@@ -1,4 +1,4 @@
-use super::LinearMap;
+use super::{LinearMap, set_bits};
 
 /// The low bits of a thread's number, which select its lane in the warp.
 pub const LANE_BITS: usize = 5;
@@ -40,6 +40,10 @@ impl Layout {
         self.index_mask() & !self.threads.support()
     }
 
+    pub fn lane_mask(&self) -> u32 {
+        self.threads.support() & !self.warp_mask()
+    }
+
     pub fn warp_mask(&self) -> u32 {
         self.warps().iter().fold(0, |all, basis| all | basis)
     }
@@ -55,7 +59,7 @@ impl Layout {
 
     /// From an element's index to its register.
     pub fn to_register(&self) -> LinearMap {
-        LinearMap::onto(self.register_mask()).reversed(self.index_bits)
+        LinearMap::gathering(self.register_mask(), self.index_bits)
     }
 
     /// From an element's index to the first thread that holds it.
@@ -66,6 +70,19 @@ impl Layout {
     /// The layout in which each thread holds element `map(i)` wherever it holds `i` in this one.
     pub fn mapped(&self, map: &LinearMap, index_bits: usize) -> Self {
         Self { index_bits, threads: self.threads.then(map) }
+    }
+
+    /// The layout of a tile whose index lacks the bits `dropped`.
+    pub fn without(&self, dropped: u32) -> Self {
+        self.mapped(&LinearMap::gathering(!dropped, self.index_bits), self.index_bits - dropped.count_ones() as usize)
+    }
+
+    /// Gives threads that hold copies a share of the register bits in `allowed`, lowest first.
+    pub fn filled(&self, allowed: u32) -> Self {
+        let mut spare = set_bits(self.register_mask() & allowed);
+        let threads =
+            self.threads.bases().iter().map(|&basis| if basis == 0 { spare.next().unwrap_or(0) } else { basis });
+        Self::new(self.index_bits, threads)
     }
 
     /// How many of the leading `bits` select registers.

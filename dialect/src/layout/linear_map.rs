@@ -36,6 +36,11 @@ impl LinearMap {
         Self::new(set_bits(mask))
     }
 
+    /// Packs those of the `bits` input bits that are in `mask` together, and drops the others.
+    pub fn gathering(mask: u32, bits: usize) -> Self {
+        Self::onto(mask).reversed(bits)
+    }
+
     pub fn from_attribute(bases: &[i64]) -> Self {
         Self::new(bases.iter().map(|&basis| basis as u32))
     }
@@ -89,9 +94,9 @@ impl LinearMap {
         Self::new((0..output_bits).map(|bit| source(1 << bit)))
     }
 
-    /// Whether the map only reorders the bits of an index of `bits` bits.
-    pub fn is_permutation(&self, bits: usize) -> bool {
-        self.0.len() == bits && self.support() == (1 << bits) - 1
+    /// Whether every bit of an index of `bits` bits can be set in the output.
+    pub fn covers(&self, bits: usize) -> bool {
+        self.support() == (1 << bits) - 1
     }
 
     /// The dimension of the space of outputs.

@@ -6,3 +6,10 @@ mod shaped;
 pub use crate::generated::tile_gpu::*;
 pub use access::Access;
 pub use shaped::{Element, Shaped};
+
+impl<'c> ops::Map<'c> {
+    /// The map as the op that it names. Its attributes are that op's; its operands and types may not be.
+    pub fn scalar_op(self) -> Option<crate::cuda_tile::Op<'c>> {
+        crate::cuda_tile::Op::named(self.function(), self.operation())
+    }
+}

@@ -22,7 +22,7 @@ impl Element {
 
     pub fn bits(self) -> u32 {
         match self {
-            Self::Number(number) => number.bits() as u32,
+            Self::Number(number) => number.bits(),
             Self::Pointer(_) => 64,
         }
     }
@@ -36,12 +36,15 @@ impl Element {
         matches!(self, Self::Number(number) if number.is_float())
     }
 
-    /// The bytes from one element to the next, for a pointer.
-    pub fn stride(self) -> Option<u32> {
-        match self {
-            Self::Number(_) => None,
-            Self::Pointer(pointee) => Some(Self::Number(pointee).bytes()),
-        }
+    /// What it is, or what it points to.
+    pub fn number(self) -> Number {
+        let (Self::Number(number) | Self::Pointer(number)) = self;
+        number
+    }
+
+    /// For a pointer, the bytes from one element to the next.
+    pub fn stride(self) -> u32 {
+        Self::Number(self.number()).bytes()
     }
 }
 
@@ -80,8 +83,10 @@ impl<'c> Shaped<'c> {
         self.shape.iter().map(|extent| extent.ilog2() as usize).sum()
     }
 
+    /// For a buffer, the size of the part that it holds.
     pub fn bytes(&self) -> u32 {
-        self.element().bytes() << self.index_bits()
+        let outside = self.offsets().map_or(0, |offsets| offsets.ignored().count_ones());
+        self.element().bytes() << self.index_bits() >> outside
     }
 
     /// The bits of the row-major index that hold the coordinate along `axis`.
@@ -105,6 +110,18 @@ impl<'c> Shaped<'c> {
 
     pub fn with_shape(&self, shape: &'c [i64]) -> Self {
         Self { shape, ..*self }
+    }
+
+    pub fn with_element(&self, element_type: Type<'c>) -> Self {
+        Self { element_type, ..*self }
+    }
+
+    /// The type of a tile, with or without a layout.
+    pub fn to_type(&self, context: &'c Context) -> Type<'c> {
+        match self.threads {
+            Some(threads) => types::Tile::new(context, self.shape, self.element_type, threads).into(),
+            None => cuda_tile::types::Tile::new(context, self.shape, self.element_type).into(),
+        }
     }
 
     /// The type of this tile in `layout`. One element needs no layout.

@@ -1,7 +1,7 @@
 use anyhow::{Result, bail, ensure};
 use clap::{Parser, ValueEnum};
 use std::{path::PathBuf, process::ExitCode};
-use tilec_passes::target::Target;
+use tilec_passes::Target;
 use tilec_runtime::{Arguments, Gpu, Kernel, simulate};
 use tilec_tools::{Destination, is_ptx, ptx_text, read_input, run_main};
 

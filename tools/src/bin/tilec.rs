@@ -2,7 +2,7 @@ use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use std::{mem::ManuallyDrop, path::PathBuf, process::ExitCode};
 use tilec_codegen::{assemble, emit_llvm, emit_ptx};
-use tilec_passes::target::Target;
+use tilec_passes::Target;
 use tilec_tools::{Destination, is_ptx, ptx_text, read_input, run_main};
 
 /// Compiles CUDA Tile IR for an NVIDIA GPU.

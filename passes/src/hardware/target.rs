@@ -29,6 +29,23 @@ pub const TARGETS: &[Target] = &[
 ];
 
 impl Target {
+    pub fn has_fp8_conversions(&self) -> bool {
+        self.capability >= 89
+    }
+
+    pub fn has_tf32_rounding(&self) -> bool {
+        self.capability >= 90
+    }
+
+    pub fn has_bf16_atomics(&self) -> bool {
+        self.capability >= 90
+    }
+
+    /// Whether a grid can start before the one that it depends on has ended.
+    pub fn has_grid_dependencies(&self) -> bool {
+        self.capability >= 90
+    }
+
     /// What ptxas needs to be told besides the chip.
     pub fn ptxas_flags(&self) -> &'static [&'static str] {
         // Without it, only chips whose name ends in `a` take more than 48 KiB of static shared memory.

@@ -1,0 +1,80 @@
+use super::{Patterns, pattern::Pattern};
+use crate::hardware::{VECTOR_BYTES, bits_within};
+use itertools::Itertools;
+use tilec_dialect::{
+    ir::prelude::*,
+    layout::Layout,
+    tile_gpu::{Access, Shaped},
+};
+
+/// Global memory moves in aligned pieces of this size.
+const SECTOR_BYTES: u64 = 32;
+
+/// How a mask varies within one vector.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Masking {
+    Uniform,
+    /// Some first elements are true, and the rest false.
+    Prefix,
+    Arbitrary,
+}
+
+/// The addresses of one access to global memory.
+pub struct Reach {
+    pointer: Pattern,
+    /// The index bits, least significant first, that one aligned instruction can cover.
+    run: Vec<u32>,
+}
+
+impl Patterns {
+    pub fn reach(&self, access: &Access) -> Reach {
+        let bytes = Shaped::of(access.pointer).element().stride();
+        let pointer = self.get(access.pointer);
+        let mut run = if access.is_weak { pointer.aligned_run(bytes) } else { Vec::new() };
+        run.truncate(bits_within(VECTOR_BYTES, bytes));
+        Reach { pointer, run }
+    }
+
+    pub fn masking(&self, mask: Value, vector: &[u32]) -> Masking {
+        let mask = self.get(mask);
+        if vector.iter().all(|bit| bit & mask.constant() != 0) {
+            Masking::Uniform
+        } else if mask.falling.starts_with(vector) {
+            Masking::Prefix
+        } else {
+            Masking::Arbitrary
+        }
+    }
+}
+
+impl Reach {
+    /// The index bits that each instruction covers, in `layout`.
+    pub fn vector(&self, layout: &Layout) -> &[u32] {
+        &self.run[..layout.leading_registers(&self.run)]
+    }
+
+    fn distance(&self, bit: u32) -> Option<u64> {
+        bit.checked_ilog2().map_or(Some(0), |bit| self.pointer.steps[bit as usize].likely().map(i64::unsigned_abs))
+    }
+
+    /// The layout that gives each thread a wide vector, and each warp the nearest addresses after that.
+    pub fn coalesced(&self, thread_bits: usize) -> Layout {
+        let index_bits = self.pointer.steps.len();
+        let vector = &self.run[..self.run.len().min(index_bits.saturating_sub(thread_bits))];
+        let rest = self.pointer.bits().map(|(bit, _)| bit).filter(|bit| !vector.contains(bit));
+        let nearest = rest.sorted_by_key(|&bit| match self.distance(bit) {
+            Some(0) => u64::MAX,
+            distance => distance.unwrap_or(u64::MAX - 1),
+        });
+        Layout::new(index_bits, nearest.chain(std::iter::repeat(0)).take(thread_bits))
+    }
+
+    /// An estimate of each thread's work: its instructions, and the sectors that they touch.
+    pub fn cost(&self, layout: &Layout) -> f64 {
+        let distinct = (layout.register_mask() & !self.pointer.constant()).count_ones() as usize;
+        let instructions = 1 << (distinct - self.vector(layout).len());
+        let far_lanes =
+            layout.lanes().iter().filter(|&&lane| self.distance(lane).is_none_or(|bytes| bytes >= SECTOR_BYTES));
+        f64::from(instructions) * (1.0 + f64::from(1 << far_lanes.count()) / 2.0)
+    }
+}

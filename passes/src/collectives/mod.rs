@@ -1,0 +1,151 @@
+//! Splits each reduction or scan whose axis crosses warps into parts that stay within warps, with a
+//! change of layout between them.
+
+use crate::{
+    kernel::{Block, Kernel},
+    rewrite::Build,
+};
+use melior::ir::Region;
+use tilec_dialect::{
+    Error, cuda_tile,
+    ir::prelude::*,
+    layout::{Layout, LinearMap, set_bits},
+    tile_gpu::{Op, Shaped, ops},
+};
+
+pub fn split_across_warps(kernel: Kernel) -> Result<(), Error> {
+    let block = kernel.block()?;
+    for op in kernel.ops() {
+        let axis = match Op::of(op) {
+            Some(Op::Reduce(reduce)) => reduce.axis() as u32,
+            Some(Op::Scan(scan)) => scan.axis() as u32,
+            _ => continue,
+        };
+        let layout = block.layout(op.inputs()[0]);
+        if layout.warp_mask() & axis != 0 {
+            let splitter = Splitter { at: kernel.before(op), block, body: op.bodies()[0], layout, axis };
+            let results = match ops::Scan::of(op) {
+                Some(scan) => splitter.scan(scan),
+                None => splitter.reduce(op),
+            };
+            op.outputs().into_iter().zip(results).for_each(|(old, new)| old.replace_uses(new));
+        }
+    }
+    crate::rewrite::erase_dead_ops(kernel.entry.operation());
+    Ok(())
+}
+
+/// Whether each result of a combiner is one op whose operands can change places.
+pub fn is_commutative(body: BlockRef) -> bool {
+    use cuda_tile::Op::*;
+    let parameters = body.parameters();
+    let results = body.terminator().map(OperationExt::inputs).unwrap_or_default();
+    results.into_iter().zip(parameters.chunks(2)).all(|(result, pair)| {
+        result.producer().and_then(ops::Map::of).is_some_and(|map| {
+            let commutes = matches!(
+                map.scalar_op(),
+                Some(
+                    AddF(_)
+                        | MulF(_)
+                        | MaxF(_)
+                        | MinF(_)
+                        | AddI(_)
+                        | MulI(_)
+                        | MaxI(_)
+                        | MinI(_)
+                        | AndI(_)
+                        | OrI(_)
+                        | XOrI(_)
+                )
+            );
+            commutes && pair.iter().all(|parameter| map.inputs().contains(parameter))
+        })
+    })
+}
+
+struct Splitter<'c> {
+    at: Cursor<'c>,
+    block: Block,
+    body: BlockRef<'c>,
+    layout: Layout,
+    axis: u32,
+}
+
+impl<'c> Splitter<'c> {
+    fn reduce(&self, op: OpRef<'c>) -> Vec<Value<'c>> {
+        let local = if is_commutative(self.body) { self.axis & !self.layout.warp_mask() } else { self.below_warps() };
+        let (partial, rest) = self.gathered_totals(&op.inputs(), local, false);
+        let totals = self.totals(&partial, rest, false);
+        self.converted(&totals, &op.output_types())
+    }
+
+    fn scan(&self, scan: ops::Scan<'c>) -> Vec<Value<'c>> {
+        let (inputs, local) = (scan.inputs(), self.below_warps());
+        let build = |inputs: &[Value<'c>], seeds: &[Value<'c>], axis: u32, exclusive| {
+            let types: Vec<_> = inputs.iter().map(ValueLike::r#type).collect();
+            let (identities, reverse, body) = (scan.identities(), scan.reverse(), self.combiner());
+            let part = ops::Scan::build(
+                self.at.location,
+                &types,
+                inputs,
+                seeds,
+                axis.into(),
+                identities,
+                reverse,
+                exclusive,
+                body,
+            );
+            self.at.insert(part).outputs()
+        };
+        let (totals, rest) = self.gathered_totals(&inputs, local, scan.reverse());
+        let seeds = self.converted(&build(&totals, &[], rest, true), &self.total_types(&inputs, local));
+        build(&inputs, &seeds, local, false)
+    }
+
+    /// The start of the axis: the elements that lie side by side in one warp.
+    fn below_warps(&self) -> u32 {
+        set_bits(self.axis).take_while(|bit| bit & self.layout.warp_mask() == 0).sum()
+    }
+
+    fn combiner(&self) -> Region<'c> {
+        self.at.copy_body(self.body).0
+    }
+
+    /// Totals along `local`, moved so that the rest of the axis, which is given too, is within each warp.
+    fn gathered_totals(&self, inputs: &[Value<'c>], local: u32, reverse: bool) -> (Vec<Value<'c>>, u32) {
+        let totals = self.totals(inputs, local, reverse);
+        let rest = LinearMap::gathering(!local, self.layout.index_bits).apply(self.axis);
+        let spread = self.block.layout(totals[0]);
+        // Lanes that hold copies take over the axis. The first bits stay in registers, for a wide read.
+        let mut movable = set_bits(rest & !spread.lane_mask()).skip(2).collect::<Vec<_>>().into_iter();
+        let lanes = spread.lanes().iter().map(|&lane| if lane == 0 { movable.next().unwrap_or(0) } else { lane });
+        let gathered = Layout::new(spread.index_bits, lanes.chain(spread.warps().iter().map(|warp| warp & !rest)));
+        let types: Vec<_> =
+            totals.iter().map(|&total| Shaped::of(total).in_layout(self.at.context, &gathered)).collect();
+        (self.converted(&totals, &types), rest)
+    }
+
+    fn total_types(&self, inputs: &[Value<'c>], axis: u32) -> Vec<Type<'c>> {
+        let layout = self.block.layout(inputs[0]).without(axis);
+        let shape = [1 << layout.index_bits];
+        let flat = |&input: &Value<'c>| self.at.tile_type(&shape, Shaped::of(input).element_type);
+        inputs
+            .iter()
+            .map(flat)
+            .filter_map(Shaped::of_type)
+            .map(|tile| tile.in_layout(self.at.context, &layout))
+            .collect()
+    }
+
+    fn totals(&self, inputs: &[Value<'c>], axis: u32, reverse: bool) -> Vec<Value<'c>> {
+        let types = self.total_types(inputs, axis);
+        self.at
+            .insert(ops::Reduce::build(self.at.location, &types, inputs, axis.into(), reverse, self.combiner()))
+            .outputs()
+    }
+
+    fn converted(&self, values: &[Value<'c>], types: &[Type<'c>]) -> Vec<Value<'c>> {
+        let same = LinearMap::identity(Shaped::of(values[0]).index_bits());
+        values.iter().zip(types).map(|(&value, &result)| self.at.rearrange(value, &same, 0, result)).collect()
+    }
+}

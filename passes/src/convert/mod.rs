@@ -1,0 +1,123 @@
+//! Rewrites Tile IR as the few ops of `tile_gpu`. Control flow, tokens and scalar constants stay.
+
+mod collective;
+mod matmul;
+mod memory;
+mod shape;
+mod view;
+
+use crate::{
+    kernel::Kernel,
+    rewrite::{Build, erase_dead_ops},
+};
+use tilec_dialect::{
+    Error,
+    cuda_tile::{self, Op},
+    ir::prelude::*,
+    tile_gpu::{self, Element, Shaped},
+    upstream,
+};
+
+pub fn to_tile_gpu(kernel: Kernel) -> Result<(), Error> {
+    let start = Cursor::before(kernel.context, kernel.body().ops()[0]);
+    let token = cuda_tile::types::Token::new(kernel.context).into();
+    let no_order = start.value(cuda_tile::ops::MakeToken::build(start.location, token));
+    Converter { kernel, no_order }.convert_block(kernel.body())?;
+    erase_dead_ops(kernel.entry.operation());
+    upstream::cse(kernel.context, kernel.entry.operation())
+}
+
+struct Converter<'c> {
+    kernel: Kernel<'c>,
+    /// The token of an op that was given none.
+    no_order: Value<'c>,
+}
+
+impl<'c> Converter<'c> {
+    fn convert_block(&self, block: BlockRef<'c>) -> Result<(), Error> {
+        for op in block.ops() {
+            check_elements(op)?;
+            op.bodies().into_iter().try_for_each(|body| self.convert_block(body))?;
+            if let Some(results) = self.convert(op)? {
+                op.replace_with(&results);
+            }
+        }
+        Ok(())
+    }
+
+    /// The values that replace `op`'s results, or `None` if it stays.
+    fn convert(&self, op: OpRef<'c>) -> Result<Option<Vec<Value<'c>>>, Error> {
+        let at = &self.kernel.before(op);
+        let Some(known) = Op::of(op) else { return Ok(None) };
+        Ok(Some(match known {
+            Op::For(_) | Op::Loop(_) | Op::If(_) | Op::Yield(_) | Op::Continue(_) | Op::Break(_) | Op::Return(_) => {
+                return Ok(None);
+            }
+            Op::MakeToken(_) | Op::JoinTokens(_) | Op::GdcWaitTko(_) | Op::GdcLaunchDependentsTko(_) => {
+                return Ok(None);
+            }
+            Op::GetTileBlockId(_) | Op::GetNumTileBlocks(_) | Op::GetGlobal(_) => return Ok(None),
+            // The accesses look through these, which then die.
+            Op::MakeTensorView(_)
+            | Op::MakePartitionView(_)
+            | Op::MakeStridedView(_)
+            | Op::MakeGatherScatterView(_) => {
+                return Ok(None);
+            }
+            Op::Constant(constant) if Shaped::of(constant.result()).shape.is_empty() => return Ok(None),
+            Op::Assume(assume) if Shaped::of_type(assume.value().r#type()).is_none() => vec![assume.value()],
+
+            Op::Constant(op) => vec![shape::constant(at, op)],
+            Op::Iota(op) => vec![at.value(tile_gpu::ops::Iota::build(at.location, op.result().r#type()))],
+            Op::Reshape(op) => vec![shape::reshape(at, op.source(), Shaped::of(op.result()).shape)],
+            Op::Broadcast(op) => vec![shape::broadcast(at, op.source(), Shaped::of(op.result()).shape)],
+            Op::Permute(op) => vec![shape::permute(at, op)],
+            Op::Extract(op) => vec![shape::extract(at, op)],
+            Op::Insert(op) => vec![shape::insert(at, op)],
+            Op::Cat(op) => vec![shape::cat(at, op)],
+            Op::Pack(op) => vec![shape::pack(at, op)],
+            Op::Unpack(op) => vec![shape::unpack(at, op)],
+
+            Op::Reduce(op) => collective::reduce(at, op)?,
+            Op::Scan(op) => collective::scan(at, op)?,
+            Op::MmaF(op) => vec![matmul::float(at, op)],
+            Op::MmaI(op) => vec![matmul::integer(at, op)],
+            Op::MmaFScaled(op) => vec![matmul::scaled(at, op)],
+
+            Op::GetTensorShape(query) => view::tensor_shape(at, query)?,
+            Op::GetIndexSpaceShape(query) => view::index_space(at, query)?,
+            Op::LoadPtrTko(op) => self.load_pointers(at, op),
+            Op::StorePtrTko(op) => self.store_pointers(at, op),
+            Op::AtomicRMWTko(op) => self.update_pointers(at, op),
+            Op::AtomicCASTko(op) => self.swap_pointers(at, op),
+            Op::LoadViewTko(op) => self.load_view(at, op)?,
+            Op::StoreViewTko(op) => self.store_view(at, op)?,
+            Op::AtomicRedViewTko(op) => self.update_view(at, op)?,
+
+            Op::Assert(op) => {
+                at.insert(tile_gpu::ops::Assert::build(at.location, op.condition(), op.message())).outputs()
+            }
+            Op::PrintTko(op) => {
+                let token = op.token().unwrap_or(self.no_order);
+                vec![at.value(tile_gpu::ops::Print::build(at.location, token.r#type(), token, &op.args(), op.str()))]
+            }
+
+            Op::Alloca(_)
+            | Op::MemoryFenceAliasTko(_)
+            | Op::MultimemLoadReduceViewTko(_)
+            | Op::MultimemReduceViewTko(_)
+            | Op::MultimemStoreViewTko(_) => {
+                return Err(Error::at(at.location, format!("tilec cannot compile '{}' yet", op.full_name())));
+            }
+            _ => vec![at.map(&op)],
+        }))
+    }
+}
+
+fn check_elements(op: OpRef) -> Result<(), Error> {
+    let mut tiles = op.outputs().into_iter().filter_map(|result| Shaped::of_type(result.r#type()));
+    match tiles.any(|tile| matches!(tile.element(), Element::Number(n) | Element::Pointer(n) if n.bits() == 4)) {
+        true => Err(Error::at(op.location(), "tilec cannot compile tiles of 4-bit elements yet")),
+        false => Ok(()),
+    }
+}

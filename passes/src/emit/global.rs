@@ -1,0 +1,236 @@
+//! Loads, stores and atomics in global memory. They are inline PTX, since LLVM cannot predicate them.
+
+use super::{
+    code::{Code, Kind, Scalar, constraint},
+    thread::{Thread, kind_of},
+};
+use crate::analysis::Masking;
+use itertools::{Itertools, chain};
+use rustc_hash::FxHashMap;
+use tilec_dialect::{
+    cuda_tile::Signedness::Unsigned,
+    ir::prelude::*,
+    layout::{Layout, LinearMap},
+    tile_gpu::{Access, ops},
+};
+
+/// The registers of each vector that spans the index bits `vector`, in memory order.
+pub fn vectors(layout: &Layout, vector: &[u32]) -> Vec<Vec<usize>> {
+    let (to_register, within) = (layout.to_register(), LinearMap::new(vector.to_vec()));
+    let firsts = LinearMap::onto(layout.register_mask() & !within.support()).then(&to_register).outputs();
+    let within = within.then(&to_register).outputs();
+    firsts.into_iter().map(|first| within.iter().map(|member| (first | member) as usize).collect()).collect()
+}
+
+/// One instruction's worth of an access.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Request<'c> {
+    address: Scalar<'c>,
+    is_active: Scalar<'c>,
+    /// What a store writes, or what an inactive load gives.
+    elements: Vec<Scalar<'c>>,
+}
+
+impl<'c> Thread<'_, 'c> {
+    /// For a register, whether all of `masks` are true there.
+    pub fn conjunction(&self, masks: Vec<Value<'c>>) -> impl Fn(usize) -> Scalar<'c> {
+        // Masks with few distinct values go first, so that more of the partial results are shared.
+        let masks = masks
+            .into_iter()
+            .map(|mask| self.get(mask))
+            .sorted_by_cached_key(|mask| mask.iter().unique().count())
+            .collect_vec();
+        move |register| self.code.all(masks.iter().map(|mask| mask[register]))
+    }
+
+    /// Runs `transfer` on whole vectors, or on single elements in a thread where a mask ends inside one.
+    /// It gives elements for each request, or none; those come back by register.
+    fn access(
+        &self,
+        op: OpRef<'c>,
+        data: Value<'c>,
+        transfer: impl Fn(&Request<'c>) -> Vec<Scalar<'c>>,
+    ) -> Vec<Scalar<'c>> {
+        let access = Access::of(op).expect("the op is an access");
+        let (code, kind, layout) = (&self.code, kind_of(data), self.block.layout(data));
+        let (pointers, data, reach) = (self.get(access.pointer), self.get(data), self.patterns.reach(&access));
+        let (vector, masking) =
+            (reach.vector(&layout), |mask: &Value| self.patterns.masking(*mask, reach.vector(&layout)));
+        let (uniform, varying): (Vec<_>, Vec<_>) =
+            access.masks.iter().partition(|mask| masking(mask) == Masking::Uniform);
+        let is_prefix = varying.iter().all(|mask| masking(mask) == Masking::Prefix);
+        let (uniform, varying) = (self.conjunction(uniform), self.conjunction(varying));
+        let may_run = if access.is_weak && !access.writes { Scalar::TRUE } else { self.is_owner(&layout) };
+        let groups = vectors(&layout, vector);
+
+        let ends = |registers: &[usize]| match is_prefix {
+            true => (varying(registers[0]), varying(registers[registers.len() - 1])),
+            false => {
+                (code.any(registers.iter().map(|&at| varying(at))), code.all(registers.iter().map(|&at| varying(at))))
+            }
+        };
+        let is_split =
+            code.any(groups.iter().map(|registers| ends(registers)).map(|(any, all)| code.and(any, code.not(all))));
+        let run = |width: usize| {
+            let mut done = FxHashMap::default();
+            let mut whole_vector = |registers: &Vec<usize>| {
+                let pieces = registers.chunks(width).zip((0..).step_by(width)).flat_map(|(piece, first): (_, u64)| {
+                    let request = Request {
+                        address: pointers[registers[0]].plus(first * u64::from(kind.bytes())),
+                        is_active: code.all([may_run, uniform(registers[0]), ends(piece).1]),
+                        elements: piece.iter().map(|&register| data[register]).collect(),
+                    };
+                    if access.is_weak {
+                        done.entry(request).or_insert_with_key(&transfer).clone()
+                    } else {
+                        transfer(&request)
+                    }
+                });
+                // Packed, a vector's elements need not be taken apart where the two ways meet.
+                Some(pieces.collect_vec()).filter(|elements| !elements.is_empty()).map(|elements| code.pack(&elements))
+            };
+            groups.iter().filter_map(&mut whole_vector).flatten().collect_vec()
+        };
+        let words = code.either(is_split, || code.in_place(|| run(1)), || run(1 << vector.len()));
+        let elements = if words.is_empty() { words } else { code.unpack(&words, kind) };
+        groups
+            .into_iter()
+            .flatten()
+            .zip(elements)
+            .sorted_by_key(|(register, _)| *register)
+            .map(|(_, element)| element)
+            .collect()
+    }
+
+    pub fn load(&self, op: ops::Load<'c>) {
+        let loaded = self.access(op.operation(), op.fallback(), |request| {
+            let words = self.code.pack(&request.elements);
+            let opcode = format!("ld{}.global{}", suffix(op.semantics()), word_suffix(&words));
+            self.code.unpack(&self.predicated(&opcode, request, &words, &[]), kind_of(op.result()))
+        });
+        self.set(op.result(), loaded);
+    }
+
+    pub fn store(&self, op: ops::Store<'c>) {
+        self.access(op.operation(), op.value(), |request| {
+            let words = self.code.pack(&request.elements);
+            self.predicated(
+                &format!("st{}.global{}", suffix(op.semantics()), word_suffix(&words)),
+                request,
+                &[],
+                &[words],
+            )
+        });
+    }
+
+    pub fn atomic(&self, op: ops::Atomic<'c>) {
+        let (code, kind, layout) = (&self.code, kind_of(op.value()), self.block.layout(op.value()));
+        let (pointers, values, fallbacks) = (self.get(op.pointer()), self.get(op.value()), self.get(op.fallback()));
+        let (masks, bits) = (self.conjunction(op.masks()), kind.bits());
+        let update = match op.update() {
+            "addf" if bits == 16 => format!("add.noftz.{kind}"),
+            "addf" => format!("add.{kind}"),
+            "add" => format!("add.u{bits}"),
+            "max" | "min" => format!("{}.s{bits}", op.update()),
+            "umax" | "umin" => format!("{}.u{bits}", &op.update()[1..]),
+            "xchg" => format!("exch.b{bits}"),
+            bitwise => format!("{bitwise}.b{bits}"),
+        };
+        let gives_nothing =
+            !op.result().is_used() && !op.semantics().starts_with("acq") && !matches!(op.update(), "cas" | "xchg");
+        let old = (0..pointers.len()).map(|register| {
+            let request = Request {
+                address: pointers[register],
+                is_active: code.and(self.is_owner(&layout), masks(register)),
+                elements: vec![],
+            };
+            let (value, fallback) = (values[register], fallbacks[register]);
+            if kind == Kind::BF16 && !self.kernel.target.has_bf16_atomics() {
+                return code.either(
+                    request.is_active,
+                    || self.add_by_swapping(request.address, value, op.semantics()),
+                    || vec![fallback],
+                )[0];
+            }
+            let compared = (op.update() == "cas").then_some(fallback);
+            let inputs = chain(compared, [value]).map(|input| vec![code.bits(input)]).collect_vec();
+            let (name, outputs) = if gives_nothing { ("red", vec![]) } else { ("atom", vec![code.bits(fallback)]) };
+            let old =
+                self.predicated(&format!("{name}.{}.global.{update}", op.semantics()), &request, &outputs, &inputs);
+            old.first().map_or(fallback, |&old| code.bitcast(old, kind))
+        });
+        self.set(op.result(), old);
+    }
+
+    /// LLVM makes a compare-and-swap loop of this.
+    fn add_by_swapping(&self, address: Scalar<'c>, value: Scalar<'c>, semantics: &str) -> Vec<Scalar<'c>> {
+        let (ordering, scope) = semantics.split_once('.').unwrap_or_default();
+        let ordering =
+            ["acquire", "release", "acq_rel"].iter().position(|&name| name == ordering).map_or(2, |index| index + 4);
+        let scope = match scope {
+            "cta" => ", syncscope = \"block\"",
+            "gpu" => ", syncscope = \"device\"",
+            _ => "",
+        };
+        const FADD: u32 = 11;
+        let attributes = format!("bin_op = {FADD}, ordering = {ordering}{scope}");
+        self.code.effect("llvm.atomicrmw", &attributes, &[address, value], Some(value.kind)).into_iter().collect()
+    }
+
+    /// `@active opcode outputs, [address], inputs`. Where it is inactive, the outputs keep the values given.
+    fn predicated(
+        &self,
+        opcode: &str,
+        request: &Request<'c>,
+        outputs: &[Scalar<'c>],
+        inputs: &[Vec<Scalar<'c>>],
+    ) -> Vec<Scalar<'c>> {
+        let code: &Code = &self.code;
+        if request.is_active == Scalar::FALSE {
+            return outputs.to_vec();
+        }
+        // PTX has no registers of one byte.
+        let widen =
+            |word: Scalar<'c>| if word.kind == Kind::I8 { code.resize(word, Kind::I16, Unsigned) } else { word };
+        let register = outputs.first().map(|&output| widen(output).kind);
+        let mut constraints = outputs.iter().filter_map(|_| Some(format!("={}", constraint(register?)))).collect_vec();
+        let mut operands = Vec::new();
+        let mut operand = |value: Scalar<'c>, letter: &str| {
+            operands.push(value);
+            constraints.push(letter.into());
+            format!("${}", constraints.len() - 1)
+        };
+        let list =
+            |names: Vec<String>| if names.len() == 1 { names.concat() } else { format!("{{{}}}", names.join(", ")) };
+
+        let (base, offset) = request.address.parts();
+        let (base, offset) = i32::try_from(offset as i64).map_or((request.address, 0), |offset| (base, offset));
+        let address = format!("[{}+{}]", operand(base, "l"), operand(Scalar::int(offset as u32), "n"));
+        let written =
+            (!outputs.is_empty()).then(|| list((0..outputs.len()).map(|index| format!("${index}")).collect()));
+        let read = inputs
+            .iter()
+            .map(|words| list(words.iter().map(|&word| operand(widen(word), constraint(widen(word).kind))).collect()));
+        let mut text = format!("{opcode} {};", chain!(written, [address], read).join(", "));
+        if request.is_active != Scalar::TRUE {
+            text = format!("@{} {text}", operand(request.is_active, "b"));
+            outputs.iter().enumerate().for_each(|(index, &kept)| _ = operand(widen(kept), &index.to_string()));
+        }
+        let attributes =
+            format!("asm_string = \"{text}\", constraints = \"{}\", has_side_effects", constraints.join(","));
+        let results =
+            code.effect("llvm.inline_asm", &attributes, &operands, register.map(|kind| kind.repeated(outputs.len())));
+        let words =
+            results.zip(register).map(|(results, kind)| code.members(results, kind, outputs.len())).unwrap_or_default();
+        words.into_iter().map(|word| code.resize(word, outputs[0].kind, Unsigned)).collect()
+    }
+}
+
+fn suffix(part: Option<&str>) -> String {
+    part.map(|part| format!(".{part}")).unwrap_or_default()
+}
+
+fn word_suffix(words: &[Scalar]) -> String {
+    let vector = (words.len() > 1).then(|| format!("v{}", words.len()));
+    format!("{}.b{}", suffix(vector.as_deref()), words[0].kind.bits())
+}

@@ -1,0 +1,150 @@
+//! Float arithmetic. LLVM's ops serve the defaults, PTX the other roundings, and libdevice the rest.
+
+use super::convert::{Converter, rounding_suffix};
+use crate::emit::code::{Kind, Scalar};
+use itertools::Itertools;
+use tilec_dialect::cuda_tile::{
+    ComparisonOrdering, ComparisonPredicate, Number, Op,
+    RoundingMode::{self, Approx, Full, NearestEven},
+    Signedness::Signed,
+};
+
+struct Arithmetic<'a, 'c> {
+    converter: &'a Converter<'a, 'c>,
+    arguments: &'a [Scalar<'c>],
+    number: Number,
+}
+
+pub fn apply<'c>(
+    converter: &Converter<'_, 'c>,
+    op: Op<'c>,
+    arguments: &[Scalar<'c>],
+    number: Number,
+) -> Option<Scalar<'c>> {
+    let (code, math) = (converter.code, Arithmetic { converter, arguments, number });
+    Some(match op {
+        Op::AddF(op) => math.rounded("llvm.fadd", "add", op.rounding_mode(), op.flush_to_zero()),
+        Op::SubF(op) => math.rounded("llvm.fsub", "sub", op.rounding_mode(), op.flush_to_zero()),
+        Op::MulF(op) => math.rounded("llvm.fmul", "mul", op.rounding_mode(), op.flush_to_zero()),
+        Op::Fma(op) => math.rounded("llvm.intr.fma", "fma", op.rounding_mode(), op.flush_to_zero()),
+        Op::DivF(op) => math.rounded("llvm.fdiv", "div", op.rounding_mode(), op.flush_to_zero()),
+        Op::Sqrt(op) => math.instruction("sqrt", op.rounding_mode(), op.flush_to_zero()),
+        Op::MaxF(op) => {
+            math.extreme(["llvm.intr.maxnum", "llvm.intr.maximum"], "max", op.propagate_nan(), op.flush_to_zero())
+        }
+        Op::MinF(op) => {
+            math.extreme(["llvm.intr.minnum", "llvm.intr.minimum"], "min", op.propagate_nan(), op.flush_to_zero())
+        }
+        Op::AbsF(_) => math.native("llvm.intr.fabs"),
+        Op::NegF(_) => math.native("llvm.fneg"),
+        Op::Ceil(_) => math.native("llvm.intr.ceil"),
+        Op::Floor(_) => math.native("llvm.intr.floor"),
+        Op::CmpF(op) => {
+            code.pure("llvm.fcmp", &predicate(op.comparison_predicate(), op.comparison_ordering()), arguments, Kind::I1)
+        }
+
+        // The hardware's approximations of these two are what libdevice gives for `f32`.
+        Op::Exp2(op) if number != Number::F64 => math.instruction("ex2", Approx, op.flush_to_zero()),
+        Op::Rsqrt(op) if number != Number::F64 => math.instruction("rsqrt", Approx, op.flush_to_zero()),
+        Op::TanH(op) if number != Number::F64 && op.rounding_mode() == Approx => {
+            math.instruction("tanh", Approx, false)
+        }
+        Op::Exp(op) if number != Number::F64 && op.rounding_mode() == Approx => math.widely(NearestEven, |wide| {
+            let power = code.binary("llvm.fmul", wide[0], Scalar::float(std::f32::consts::LOG2_E));
+            code.instruction("ex2.approx.f32", &[power], Kind::F32)
+        }),
+        Op::Exp2(_)
+        | Op::Rsqrt(_)
+        | Op::TanH(_)
+        | Op::Exp(_)
+        | Op::Log(_)
+        | Op::Log2(_)
+        | Op::Pow(_)
+        | Op::Atan2(_) => math.library(op.schema().name.trim_start_matches("cuda_tile.")),
+        Op::Sin(_) | Op::Cos(_) | Op::Tan(_) | Op::SinH(_) | Op::CosH(_) => {
+            math.library(op.schema().name.trim_start_matches("cuda_tile."))
+        }
+        Op::RemF(_) => math.library("fmod"),
+        Op::FPowI(_) => math.integer_power(),
+        _ => return None,
+    })
+}
+
+fn predicate(predicate: ComparisonPredicate, ordering: ComparisonOrdering) -> String {
+    let ordered = match predicate {
+        ComparisonPredicate::Equal => 1,
+        ComparisonPredicate::GreaterThan => 2,
+        ComparisonPredicate::GreaterThanOrEqual => 3,
+        ComparisonPredicate::LessThan => 4,
+        ComparisonPredicate::LessThanOrEqual => 5,
+        ComparisonPredicate::NotEqual => 6,
+    };
+    format!("predicate = {}", if ordering == ComparisonOrdering::Ordered { ordered } else { ordered + 7 })
+}
+
+impl<'c> Arithmetic<'_, 'c> {
+    fn native(&self, name: &'static str) -> Scalar<'c> {
+        self.converter.code.pure(name, "", self.arguments, self.arguments[0].kind)
+    }
+
+    /// Computes in `f32` or `f64`. Rounding twice the same way is as good as once for these ops.
+    fn widely(&self, rounding: RoundingMode, compute: impl FnOnce(&[Scalar<'c>]) -> Scalar<'c>) -> Scalar<'c> {
+        let wide = self.arguments.iter().map(|&argument| self.converter.widened(argument, self.number)).collect_vec();
+        self.converter.float(
+            compute(&wide),
+            self.number,
+            if matches!(rounding, Approx | Full) { NearestEven } else { rounding },
+        )
+    }
+
+    fn instruction(&self, opcode: &str, rounding: RoundingMode, flushes: bool) -> Scalar<'c> {
+        self.widely(rounding, |wide| {
+            let kind = wide[0].kind;
+            let rounding = if kind == Kind::F64 && matches!(rounding, Approx | Full) { NearestEven } else { rounding };
+            let flush = if flushes && kind == Kind::F32 { ".ftz" } else { "" };
+            self.converter.code.instruction(
+                &format!("{opcode}.{}{flush}.{kind}", rounding_suffix(rounding)),
+                wide,
+                kind,
+            )
+        })
+    }
+
+    fn rounded(&self, name: &'static str, opcode: &str, rounding: RoundingMode, flushes: bool) -> Scalar<'c> {
+        if rounding == NearestEven && !flushes {
+            self.native(name)
+        } else {
+            self.instruction(opcode, rounding, flushes)
+        }
+    }
+
+    fn extreme(&self, names: [&'static str; 2], opcode: &str, keeps_nan: bool, flushes: bool) -> Scalar<'c> {
+        if !flushes || self.number != Number::F32 {
+            return self.native(names[usize::from(keeps_nan)]);
+        }
+        let nan = if keeps_nan { ".NaN" } else { "" };
+        self.converter.code.instruction(&format!("{opcode}.ftz{nan}.f32"), self.arguments, Kind::F32)
+    }
+
+    fn call(&self, function: &str, arguments: &[Scalar<'c>]) -> Scalar<'c> {
+        let (code, kind) = (self.converter.code, arguments[0].kind);
+        let name = format!("__nv_{function}{}", if kind == Kind::F32 { "f" } else { "" });
+        code.pure("llvm.call", &code.callee(&name, arguments, Some(kind)), arguments, kind)
+    }
+
+    fn library(&self, function: &str) -> Scalar<'c> {
+        self.widely(NearestEven, |wide| self.call(function, wide))
+    }
+
+    /// A large exponent is even once it is a float, so the sign is taken from the integer.
+    fn integer_power(&self) -> Scalar<'c> {
+        let (code, exponent) = (self.converter.code, self.arguments[1]);
+        let base = self.converter.widened(self.arguments[0], self.number);
+        let wide = if base.kind == Kind::F64 { Number::F64 } else { Number::F32 };
+        let magnitude = code.pure("llvm.intr.fabs", "", &[base], base.kind);
+        let power =
+            self.call("pow", &[magnitude, self.converter.integer_to_float(exponent, Signed, wide, NearestEven)]);
+        let signed = code.select(code.has_bit(exponent, 1), code.binary("llvm.intr.copysign", power, base), power);
+        self.converter.float(signed, self.number, NearestEven)
+    }
+}

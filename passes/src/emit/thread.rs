@@ -1,0 +1,240 @@
+//! The walk over a kernel.
+
+use super::{
+    code::{Code, Kind, Scalar},
+    control::Exit,
+    little_endian, plain_location, scalar,
+    symbols::{Symbols, quoted},
+};
+use crate::{
+    analysis::Patterns,
+    kernel::{Block, Kernel},
+    memory::shared_range,
+};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::{cell::RefCell, rc::Rc};
+use tilec_dialect::{
+    Error,
+    cuda_tile::{self, Signedness::Unsigned},
+    ir::prelude::*,
+    layout::Layout,
+    tile_gpu::{Op, Shaped, ops},
+};
+
+/// What one thread has of a value: a tile's elements by register, a buffer's address, or nothing for a token.
+pub type Registers<'c> = Rc<[Scalar<'c>]>;
+
+pub struct Thread<'a, 'c> {
+    pub code: Code<'a, 'c>,
+    pub kernel: Kernel<'c>,
+    pub block: Block,
+    pub patterns: Patterns,
+    /// This thread's number in the block.
+    pub number: Scalar<'c>,
+    pub shared_memory: Scalar<'c>,
+    /// For each loop and branch, where its terminators go.
+    pub exits: RefCell<FxHashMap<Id, Exit<'c>>>,
+    values: RefCell<FxHashMap<Id, Registers<'c>>>,
+}
+
+pub fn kind_of(tile: Value) -> Kind {
+    Kind::of(Shaped::of(tile).element())
+}
+
+pub fn emit<'c>(kernel: Kernel<'c>, symbols: &Symbols<'c>) -> Result<(), Error> {
+    let (block, name) = (kernel.block()?, kernel.entry.sym_name());
+    let location = plain_location(kernel.context, kernel.entry.location());
+    let parameters = kernel.body().parameters();
+    let passed = parameters.iter().map(|&parameter| kind_of(parameter));
+    let passed = passed.map(|kind| if kind == Kind::I1 { Kind::I8 } else { kind }).collect_vec();
+    let attributes = format!(", gpu.kernel, nvvm.kernel, nvvm.reqntid = array<i32: {}, 1, 1>", block.threads());
+    let function = symbols.function(name, passed.iter().copied(), None, &attributes, location);
+    let entry = function.region(0).expect("a function has a region").append_block(melior::ir::Block::new(&[]));
+    let code = Code::new(symbols, entry, location);
+
+    let allocs = kernel.ops().into_iter().filter_map(ops::Alloc::of);
+    let shared_bytes =
+        allocs.map(|alloc| shared_range(alloc.result())).fold_ok(0, |most, range| range.end.max(most))?;
+    let shared_memory = match shared_bytes {
+        0 => Scalar::constant(Kind::SHARED, 0),
+        _ => address_of(&code, &symbols.shared(name, shared_bytes), Kind::SHARED),
+    };
+    let range = format!("range = #llvm.constant_range<i32, 0, {}>", block.threads());
+    let number = code.at_entry("nvvm.read.ptx.sreg.tid.x", &range, &[], Kind::I32).within((block.threads() - 1).into());
+    let patterns = Patterns::of(kernel);
+    let thread = Thread {
+        code,
+        kernel,
+        block,
+        patterns,
+        number,
+        shared_memory,
+        exits: Default::default(),
+        values: Default::default(),
+    };
+    for (parameter, kind) in parameters.into_iter().zip(passed) {
+        let argument = Scalar::new(entry.add_argument(thread.code.llvm_type(kind), location), kind);
+        thread.set(
+            parameter,
+            if kind == kind_of(parameter) { vec![argument] } else { thread.code.unpack(&[argument], Kind::I1) },
+        );
+    }
+    thread.emit_block(kernel.body())?;
+    thread.code.finish();
+    Ok(())
+}
+
+pub fn address_of<'c>(code: &Code<'_, 'c>, symbol: &str, kind: Kind) -> Scalar<'c> {
+    code.pure("llvm.mlir.addressof", &format!("global_name = @{}", quoted(symbol.as_bytes())), &[], kind)
+}
+
+impl<'c> Thread<'_, 'c> {
+    pub fn get(&self, value: Value<'c>) -> Registers<'c> {
+        self.values.borrow().get(&value.id()).cloned().unwrap_or_default()
+    }
+
+    pub fn scalar(&self, value: Value<'c>) -> Scalar<'c> {
+        self.get(value)[0]
+    }
+
+    pub fn set(&self, value: Value<'c>, registers: impl IntoIterator<Item = Scalar<'c>>) {
+        let registers = registers.into_iter().collect();
+        self.values.borrow_mut().insert(value.id(), registers);
+    }
+
+    /// Whether this is the first of the threads that hold the same elements in `layout`.
+    pub fn is_owner(&self, layout: &Layout) -> Scalar<'c> {
+        self.code.equals(self.code.masked(self.number, layout.threads.ignored().into()), 0)
+    }
+
+    /// The index of the element in each register.
+    pub fn indices(&self, layout: &Layout) -> Vec<Scalar<'c>> {
+        let first = self.code.linear(self.number, &layout.threads);
+        layout.register_indices().into_iter().map(|index| first.plus(index.into())).collect()
+    }
+
+    pub fn emit_block(&self, block: BlockRef<'c>) -> Result<(), Error> {
+        for op in block.ops() {
+            self.code.location.set(plain_location(self.kernel.context, op.location()));
+            match (Op::of(op), cuda_tile::Op::of(op)) {
+                (Some(op), _) => self.emit_tile_gpu(op)?,
+                (_, Some(op)) => self.emit_cuda_tile(op)?,
+                _ => return Err(not_lowered(op)),
+            }
+        }
+        Ok(())
+    }
+
+    fn emit_tile_gpu(&self, op: Op<'c>) -> Result<(), Error> {
+        let code = &self.code;
+        match op {
+            Op::Map(op) => self.map(op)?,
+            Op::Iota(op) => {
+                let indices = self.indices(&self.block.layout(op.result()));
+                self.set(
+                    op.result(),
+                    indices.into_iter().map(|index| code.resize(index, kind_of(op.result()), Unsigned)),
+                );
+            }
+            Op::Table(op) => self.table(op),
+            Op::Rearrange(op) => self.rearrange(op)?,
+            Op::Mma(op) => self.mma(op),
+            Op::Reduce(op) => self.reduce(op)?,
+            Op::Scan(op) => self.scan(op)?,
+            Op::Yield(_) => {}
+            Op::Load(op) => self.load(op),
+            Op::Store(op) => self.store(op),
+            Op::Atomic(op) => self.atomic(op),
+            Op::Alloc(op) => self.set(op.result(), [self.shared_memory.plus(shared_range(op.result())?.start.into())]),
+            Op::Slot(op) => {
+                let bytes = code.times(self.scalar(op.index()), Shaped::of(op.result()).bytes().into());
+                self.set(op.result(), [code.add(self.scalar(op.buffer()), bytes)]);
+            }
+            Op::Read(op) => self.read(op),
+            Op::Write(op) => self.write(op),
+            Op::AsyncCopy(op) => self.async_copy(op),
+            Op::Commit(_) => _ = code.effect("nvvm.cp.async.commit.group", "", &[], None),
+            Op::Wait(op) => {
+                _ = code.effect("nvvm.cp.async.wait.group", &format!("n = {} : i32", op.pending()), &[], None)
+            }
+            Op::Barrier(_) => _ = code.effect("nvvm.barrier0", "", &[], None),
+            Op::Assert(op) => self.assert(op),
+            Op::Print(op) => self.print(op)?,
+        }
+        Ok(())
+    }
+
+    fn emit_cuda_tile(&self, op: cuda_tile::Op<'c>) -> Result<(), Error> {
+        use cuda_tile::Op::*;
+        let grid = |names: [&str; 3]| {
+            for (result, name) in op.operation().outputs().into_iter().zip(names) {
+                let register = self.code.at_entry(&format!("nvvm.read.ptx.sreg.{name}"), "", &[], Kind::I32);
+                self.set(result, [register.within(i32::MAX as u64)]);
+            }
+        };
+        match op {
+            Constant(op) => {
+                let bits = op.value().splat().ok_or_else(|| not_lowered(op.operation()))?;
+                self.set(op.result(), [Scalar::constant(kind_of(op.result()), bits)]);
+            }
+            GetTileBlockId(_) => grid(["ctaid.x", "ctaid.y", "ctaid.z"]),
+            GetNumTileBlocks(_) => grid(["nctaid.x", "nctaid.y", "nctaid.z"]),
+            GetGlobal(op) => self.set(op.result(), [address_of(&self.code, op.name(), Kind::GLOBAL)]),
+            MakeToken(_) | JoinTokens(_) => {}
+            GdcWaitTko(_) => self.grid_dependency("wait"),
+            GdcLaunchDependentsTko(_) => self.grid_dependency("launch_dependents"),
+            For(op) => self.counted_loop(op)?,
+            Loop(op) => self.open_loop(op)?,
+            If(op) => self.branch(op)?,
+            Yield(_) | Continue(_) | Break(_) | Return(_) => self.leave(op),
+            _ => return Err(not_lowered(op.operation())),
+        }
+        Ok(())
+    }
+
+    /// Where grids cannot overlap, there is nothing to wait for or to allow.
+    fn grid_dependency(&self, action: &str) {
+        if self.kernel.target.has_grid_dependencies() {
+            let attributes =
+                format!("asm_string = \"griddepcontrol.{action};\", constraints = \"~{{memory}}\", has_side_effects");
+            self.code.effect("llvm.inline_asm", &attributes, &[], None);
+        }
+    }
+
+    fn map(&self, op: ops::Map<'c>) -> Result<(), Error> {
+        let function =
+            scalar::Function::of(&self.code, self.kernel.target, op).ok_or_else(|| not_lowered(op.operation()))?;
+        let inputs = op.inputs().into_iter().map(|input| self.get(input)).collect_vec();
+        let mut known = FxHashMap::default();
+        let apply = |register: usize| {
+            let arguments: SmallVec<[_; 3]> = inputs.iter().map(|input| input[register]).collect();
+            *known.entry(arguments).or_insert_with_key(|arguments| function.apply(arguments))
+        };
+        let results: Option<Vec<_>> = (0..inputs[0].len()).map(apply).collect();
+        self.set(op.result(), results.ok_or_else(|| not_lowered(op.operation()))?);
+        Ok(())
+    }
+
+    fn table(&self, op: ops::Table<'c>) {
+        let (code, kind) = (&self.code, kind_of(op.result()));
+        let element = |index: Scalar<'c>| match index.known() {
+            Some(index) => Scalar::constant(kind, op.values()[index as usize] as u64),
+            None => {
+                let contents = little_endian(op.values().iter().map(|&bits| bits as u64), kind.bytes());
+                let table = address_of(code, &code.symbols.constant(&contents), Kind::GLOBAL);
+                let address = code.add(table, code.times(code.resize(index, Kind::I64, Unsigned), kind.bytes().into()));
+                code.unpack(&[code.pure("llvm.load", "", &[address], Kind::int(8 * kind.bytes()))], kind)[0]
+            }
+        };
+        self.set(op.result(), self.indices(&self.block.layout(op.result())).into_iter().map(element));
+    }
+}
+
+pub fn not_lowered(op: OpRef) -> Error {
+    Error::at(
+        op.location(),
+        format!("this '{}' is not ready for --emit-nvvm; run the stages before it first", op.full_name()),
+    )
+}

@@ -1,0 +1,17 @@
+//! Facts about GPUs, and what it costs to move data on them. Nothing here changes IR.
+
+pub mod banks;
+pub mod exchange;
+pub mod float;
+pub mod mma;
+pub mod target;
+
+/// The most that one thread moves with one load or store.
+pub const VECTOR_BYTES: u32 = 16;
+/// A register, and a bank of shared memory.
+pub const WORD_BYTES: u32 = 4;
+
+/// How many index bits select an element of `element_bytes` within `bytes`.
+pub fn bits_within(bytes: u32, element_bytes: u32) -> usize {
+    (bytes / element_bytes).max(1).ilog2() as usize
+}

@@ -1,0 +1,52 @@
+//! The lowering and its stages, as passes for `tile-opt`.
+
+use crate::{Options, collectives, convert, emit, kernel::Kernel, layouts, memory, pipeline, staging};
+use tilec_dialect::{
+    Error,
+    pass::{self, PassDefinition, PassOption},
+};
+
+const GPU_NAME: PassOption = PassOption { name: "gpu-name", description: "The GPU to compile for", default: "sm_80" };
+const LIBDEVICE: PassOption =
+    PassOption { name: "libdevice", description: "The math library that the target links", default: "" };
+
+fn parse(options: &pass::Options) -> Result<Options, Error> {
+    let libdevice = Some(options.get(LIBDEVICE.name)).filter(|path| !path.is_empty()).map(String::from);
+    Ok(Options { target: options.get(GPU_NAME.name).parse().map_err(Error::new)?, libdevice })
+}
+
+macro_rules! stage {
+    ($name:literal, $description:literal, $run:path) => {
+        PassDefinition {
+            name: $name,
+            description: $description,
+            options: &[GPU_NAME],
+            run: |context, root, options| {
+                let target = options.get(GPU_NAME.name).parse().map_err(Error::new)?;
+                Kernel::all(context, root, target).into_iter().try_for_each($run)
+            },
+        }
+    };
+}
+
+pub const PASSES: &[PassDefinition] = &[
+    PassDefinition {
+        name: "lower-to-nvvm",
+        description: "Lower Tile IR to a gpu.module of llvm and nvvm ops",
+        options: &[GPU_NAME, LIBDEVICE],
+        run: |context, root, options| crate::lower(context, root, &parse(options)?),
+    },
+    stage!("convert-to-tile-gpu", "Rewrite Tile IR as the few ops of tile_gpu", convert::to_tile_gpu),
+    stage!("assign-layouts", "Choose the warp count and each tile's layout", layouts::assign),
+    stage!("split-collectives", "Split reductions and scans that cross warps", collectives::split_across_warps),
+    stage!("stage-in-shared", "Move tiles between warps through shared memory", staging::through_shared_memory),
+    stage!("pipeline-loops", "Copy to shared memory some trips ahead", pipeline::loops),
+    stage!("allocate-shared", "Give each buffer its place in shared memory", memory::allocate),
+    stage!("insert-barriers", "Order dependent accesses of different threads", memory::insert_barriers),
+    PassDefinition {
+        name: "emit-nvvm",
+        description: "Write each thread's program in llvm and nvvm ops",
+        options: &[GPU_NAME, LIBDEVICE],
+        run: |context, root, options| emit::to_nvvm(context, root, &parse(options)?),
+    },
+];

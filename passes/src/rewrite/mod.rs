@@ -1,0 +1,11 @@
+//! Building and tidying the IR between Tile IR and NVVM.
+
+mod build;
+mod dead;
+mod flow;
+mod integers;
+
+pub use build::{Build, constant_bits};
+pub use dead::erase_dead_ops;
+pub use flow::{flows, is_loop, loop_depth};
+pub use integers::Integers;
