@@ -1,5 +1,6 @@
 """Runs the `.mlir` and `.test` files under test/: `lit test [--param tools=FOLDER]`."""
 
+import importlib.util
 import os
 import sys
 from pathlib import Path
@@ -22,3 +23,15 @@ config.test_source_root = str(root)
 config.test_exec_root = str(tools / "lit")
 config.environment["PATH"] = os.pathsep.join([str(tools), str(llvm / "bin"), os.environ["PATH"]])
 config.substitutions.append(("%python", sys.executable))
+
+# The file, less its comments, is what tile-opt prints for it: at once, and after the generic form and MLIR's bytecode.
+PRINTS_AS_WRITTEN = """
+    grep -v -e '^//' -e '^$' %s > %t
+    && tile-opt --no-implicit-module %s | grep . | diff -w %t -
+    && tile-opt --no-implicit-module --mlir-print-op-generic %s | tile-opt --no-implicit-module | grep . | diff -w %t -
+    && tile-opt --verify-roundtrip %s
+"""
+config.substitutions.append(("%prints_as_written", " ".join(PRINTS_AS_WRITTEN.split())))
+
+if importlib.util.find_spec("cuda") and importlib.util.find_spec("cuda.tile"):
+    config.available_features.add("cutile")

@@ -101,7 +101,10 @@ fn rounding_modes(from: Number, to: Number) -> &'static [RoundingMode] {
 
 fn product(lhs: Value, rhs: Value, acc: Value) -> Check {
     same_element(lhs, rhs)?;
-    let [left, right, sum] = [lhs, rhs, acc].map(|matrix| tile(matrix).shape());
+    matrix_shapes([lhs, rhs, acc].map(|matrix| tile(matrix).shape()))
+}
+
+pub fn matrix_shapes([left, right, sum]: [&[i64]; 3]) -> Check {
     let agree = match (left, right, sum) {
         ([m, k], [k2, n], [m2, n2]) => (m, n, k) == (m2, n2, k2),
         ([b, m, k], [b2, k2, n], [b3, m2, n2]) => (b, b, m, n, k) == (b2, b3, m2, n2, k2),

@@ -4,6 +4,10 @@ use crate::{
     ir::prelude::*,
 };
 
+pub fn is_predicate(attribute: Attribute) -> bool {
+    DivBy::of(attribute).is_some() || SameElements::of(attribute).is_some() || Bounded::of(attribute).is_some()
+}
+
 pub fn check(predicate: Attribute, subject: Type) -> Check {
     let whole_numbers = Tile::of(subject).filter(|tile| !Number::of(tile.element()).is_some_and(Number::is_float));
     if let Some(div_by) = DivBy::of(predicate) {
@@ -23,7 +27,7 @@ pub fn check(predicate: Attribute, subject: Type) -> Check {
         let integer = whole_numbers.and_then(|tile| Number::of(tile.element()));
         bounds(bounded, integer.ok_or_else(|| format!("cannot bound {subject}"))?)
     } else {
-        Err(format!("knows no predicate {predicate}"))
+        Ok(())
     }
 }
 

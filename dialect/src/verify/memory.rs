@@ -80,7 +80,7 @@ fn get_global(op: ops::GetGlobal) -> Check {
     let symbols = op.operation().ancestors().find_map(ops::Module::of).and_then(|module| module.body().first_block());
     let is_named = |symbol: &OpRef| ops::Global::of(*symbol).is_some() && attribute(*symbol, "sym_name") == Some(name);
     let global = symbols.and_then(|symbols| symbols.ops().into_iter().find(is_named));
-    let held = elements(global.ok_or_else(|| format!("finds no global @{name}"))?)?.tile().element();
+    let held = elements(global.ok_or_else(|| format!("finds no global @{}", name.escape_debug()))?)?.tile().element();
     let pointee = pointee(op.result());
     ensure!(Number::of(held) == Some(pointee.in_attributes()), "points to {pointee}, but @{name} holds {held}");
     Ok(())

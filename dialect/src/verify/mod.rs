@@ -9,6 +9,7 @@ mod hints;
 mod memory;
 mod module;
 mod shape;
+mod tile_gpu;
 mod types;
 
 use crate::{
@@ -39,7 +40,7 @@ pub fn verify(op: OpRef) -> Result<(), Error> {
 
 pub(crate) fn check_op(op: OpRef) -> Check {
     OperationLike::results(&op).try_for_each(|result| check_type(result.r#type()))?;
-    let Some(view) = Op::of(op) else { return Ok(()) };
+    let Some(view) = Op::of(op) else { return crate::tile_gpu::Op::of(op).map_or(Ok(()), tile_gpu::check) };
     check_attributes(view.schema(), op)?;
     arithmetic::check(view)?;
     shape::check(view)?;
@@ -65,6 +66,9 @@ fn check_attributes(schema: &OpSchema, op: OpRef) -> Check {
             }
             Kind::String | Kind::Symbol => {
                 ensure!(ffi::text(value).is_some(), "has a {name} that is not UTF-8");
+            }
+            Kind::Predicate => {
+                ensure!(assume::is_predicate(value), "cannot have {value} as its {name}");
             }
             Kind::Hints => hints::check_structure(attribute(op, name))?,
             _ => {}

@@ -107,7 +107,7 @@ fn packing(numbers: Value, bytes: Value) -> Check {
 }
 
 fn aggregation(op: OpRef, dim: i64, identities: &[Attribute], drops_axis: bool) -> Check {
-    let (inputs, results, body) = (op.inputs(), op.outputs(), op.bodies()[0]);
+    let (inputs, results) = (op.inputs(), op.outputs());
     let count = inputs.len();
     ensure!(count > 0 && results.len() == count, "has {count} operands and {} results", results.len());
     ensure!(identities.len() == count, "has {count} operands and {} identities", identities.len());
@@ -125,13 +125,17 @@ fn aggregation(op: OpRef, dim: i64, identities: &[Attribute], drops_axis: bool) 
             number(input)
         );
     }
+    combiner(op.bodies()[0], &inputs.iter().map(|&input| tile(input).element()).collect::<Vec<_>>())
+}
 
+/// The body of a reduction or scan over tiles of these `elements`.
+pub fn combiner(body: BlockRef, elements: &[Type]) -> Check {
     let are_elements = |values: &[Value], each: usize| {
         let is_element = |(position, value): (usize, &Value)| {
-            let element = tile(inputs[position / each]).element();
+            let element = elements[position / each];
             Tile::of(value.r#type()).is_some_and(|scalar| scalar.shape().is_empty() && scalar.element() == element)
         };
-        values.len() == count * each && values.iter().enumerate().all(is_element)
+        values.len() == elements.len() * each && values.iter().enumerate().all(is_element)
     };
     let (parameters, yielded) = (body.parameters(), body.terminator().map(|exit| exit.inputs()).unwrap_or_default());
     ensure!(

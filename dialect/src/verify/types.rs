@@ -35,7 +35,7 @@ pub fn check_type(checked: Type) -> Check {
         ensure!((0..rank as i64).contains(&axis), "a view of rank {rank} has no sparse_dim {axis}");
         tiling(view.tile_shape(), view.tensor_view(), view.padding_value())
     } else {
-        Ok(())
+        super::tile_gpu::check_type(checked)
     }
 }
 
