@@ -88,9 +88,21 @@ def test_rounded_arithmetic(name, rounding, kind):
     exact = [operation(*(Fraction(float(value)) for value in values)) for values in zip(*operands)]
     actual = apply(f"{name}.{rounding}.{kind}", dtype, *operands)
     assert_same(actual, [rounded(value, dtype, rounding) for value in exact])
-    if dtype(0).itemsize == 2:
-        pairs = apply(f"{name}.rn.{kind}x2", np.uint32, *(operand.view(np.uint32) for operand in operands))
+    if kind != "f64" and name in ("add", "sub", "mul", "fma"):
+        pair = f"u{2 * dtype(0).itemsize}"
+        pairs = apply(f"{name}.{rounding}.{kind}x2", pair, *(operand.view(pair) for operand in operands))
         assert_same(pairs.view(dtype), actual)
+
+
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+@pytest.mark.parametrize("kind", ["f16", "bf16"])
+@pytest.mark.parametrize("name", ["add", "sub", "fma"])
+def test_mixed_precision(name, kind, rounding):
+    arity, operation = OPERATIONS[name]
+    operands = [*(samples(FLOATS[kind], seed) for seed in range(1, arity)), samples(np.float32, 0)]
+    exact = [operation(*(Fraction(float(value)) for value in values)) for values in zip(*operands)]
+    actual = apply(f"{name}.{rounding}.f32.{kind}", np.float32, *operands)
+    assert_same(actual, [rounded(value, np.float32, rounding) for value in exact])
 
 
 @pytest.mark.parametrize("rounding", ROUNDINGS)

@@ -18,6 +18,9 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
     let number = decoder.next_type()?;
     let mode = decoder.mode(format);
     let is_function = !matches!(decoder.name, "add" | "sub" | "mul" | "fma" | "mad");
+    if !is_function && let Ok(narrow) = decoder.next_type() {
+        return mixed_precision(decoder, number, narrow, mode);
+    }
     let approximate = is_function && decoder.flag("approx");
     match decoder.name {
         "add" => arithmetic(decoder, number, mode, |[a, b]| a + b, |mode, [a, b]| mode.add(a, b)),
@@ -111,6 +114,24 @@ fn arithmetic<const N: usize>(
         let value = plain(operands.map(|bits| f32::from_bits(bits as u32)));
         if value.is_nan() { Format::F32.nan() } else { value.to_bits().into() }
     })
+}
+
+/// The last operand is as wide as the result, and the others are narrow.
+fn mixed_precision(decoder: &mut Decoder, wide: Type, narrow: Type, mode: Mode) -> Result<Action, Problem> {
+    let (Format::F32, Some(format @ (Format::F16 | Format::BF16)), 1, 1) =
+        (mode.format, narrow.format(), wide.count, narrow.count)
+    else {
+        return Err(Problem::Unknown);
+    };
+    let sign = if decoder.name == "sub" { -1.0 } else { 1.0 };
+    match decoder.name {
+        "add" | "sub" => decoder
+            .compute(wide, [narrow, wide], move |[a, c]| mode.write(mode.add(format.decode(a), sign * mode.read(c)))),
+        "fma" => decoder.compute(wide, [narrow, narrow, wide], move |[a, b, c]| {
+            mode.write(mode.multiply_add(format.decode(a), format.decode(b), mode.read(c)))
+        }),
+        _ => Err(Problem::Unknown),
+    }
 }
 
 /// These two read and write only the upper 32 bits.
