@@ -9,6 +9,8 @@ use tilec_dialect::{
 
 /// Global memory moves in aligned pieces of this size.
 const SECTOR_BYTES: u64 = 32;
+/// In instructions: a multiprocessor issues several in the time that it gets one sector from the L2 cache.
+const SECTOR_COST: f64 = 1.5;
 
 /// How a mask varies within one vector.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,6 +77,6 @@ impl Reach {
         let instructions = 1 << (distinct - self.vector(layout).len());
         let far_lanes =
             layout.lanes().iter().filter(|&&lane| self.distance(lane).is_none_or(|bytes| bytes >= SECTOR_BYTES));
-        f64::from(instructions) * (1.0 + f64::from(1 << far_lanes.count()) / 2.0)
+        f64::from(instructions) * (1.0 + f64::from(1 << far_lanes.count()) * SECTOR_COST)
     }
 }

@@ -1,14 +1,13 @@
 //! Loads, stores and atomics in global memory. They are inline PTX, since LLVM cannot predicate them.
 
 use super::{
-    code::{Code, Kind, Scalar, constraint},
+    code::{Kind, Scalar},
     thread::{Thread, kind_of},
 };
 use crate::analysis::Masking;
 use itertools::{Itertools, chain};
 use rustc_hash::FxHashMap;
 use tilec_dialect::{
-    cuda_tile::Signedness::Unsigned,
     ir::prelude::*,
     layout::{Layout, LinearMap},
     tile_gpu::{Access, ops},
@@ -185,44 +184,17 @@ impl<'c> Thread<'_, 'c> {
         outputs: &[Scalar<'c>],
         inputs: &[Vec<Scalar<'c>>],
     ) -> Vec<Scalar<'c>> {
-        let code: &Code = &self.code;
         if request.is_active == Scalar::FALSE {
             return outputs.to_vec();
         }
-        // PTX has no registers of one byte.
-        let widen =
-            |word: Scalar<'c>| if word.kind == Kind::I8 { code.resize(word, Kind::I16, Unsigned) } else { word };
-        let register = outputs.first().map(|&output| widen(output).kind);
-        let mut constraints = outputs.iter().filter_map(|_| Some(format!("={}", constraint(register?)))).collect_vec();
-        let mut operands = Vec::new();
-        let mut operand = |value: Scalar<'c>, letter: &str| {
-            operands.push(value);
-            constraints.push(letter.into());
-            format!("${}", constraints.len() - 1)
-        };
-        let list =
-            |names: Vec<String>| if names.len() == 1 { names.concat() } else { format!("{{{}}}", names.join(", ")) };
-
-        let (base, offset) = request.address.parts();
-        let (base, offset) = i32::try_from(offset as i64).map_or((request.address, 0), |offset| (base, offset));
-        let address = format!("[{}+{}]", operand(base, "l"), operand(Scalar::int(offset as u32), "n"));
-        let written =
-            (!outputs.is_empty()).then(|| list((0..outputs.len()).map(|index| format!("${index}")).collect()));
-        let read = inputs
-            .iter()
-            .map(|words| list(words.iter().map(|&word| operand(widen(word), constraint(widen(word).kind))).collect()));
-        let mut text = format!("{opcode} {};", chain!(written, [address], read).join(", "));
+        let ptx = self.code.assembly_for(outputs.first().map_or(Kind::I32, |output| output.kind), outputs.len());
+        let written = (!outputs.is_empty()).then(|| ptx.outputs());
+        let read = inputs.iter().map(|words| ptx.inputs(words));
+        let operands = chain!(written, [ptx.address(request.address)], read).join(", ");
         if request.is_active != Scalar::TRUE {
-            text = format!("@{} {text}", operand(request.is_active, "b"));
-            outputs.iter().enumerate().for_each(|(index, &kept)| _ = operand(widen(kept), &index.to_string()));
+            ptx.update(outputs);
         }
-        let attributes =
-            format!("asm_string = \"{text}\", constraints = \"{}\", has_side_effects", constraints.join(","));
-        let results =
-            code.effect("llvm.inline_asm", &attributes, &operands, register.map(|kind| kind.repeated(outputs.len())));
-        let words =
-            results.zip(register).map(|(results, kind)| code.members(results, kind, outputs.len())).unwrap_or_default();
-        words.into_iter().map(|word| code.resize(word, outputs[0].kind, Unsigned)).collect()
+        ptx.run(&format!("{}{opcode} {operands};", ptx.guard(request.is_active)))
     }
 }
 

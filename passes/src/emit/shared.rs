@@ -153,20 +153,23 @@ impl<'c> Thread<'_, 'c> {
         let (uniform, prefix) = (self.conjunction(uniform), self.conjunction(prefix));
         let bytes = element_bytes << vector.len();
         let cache = if bytes == VECTOR_BYTES { "cg" } else { "ca" };
-        let attributes = format!("size = {bytes} : i32, modifier = #nvvm<load_cache_modifier {cache}>");
         let (addresses, indices) =
             (self.addresses(op.buffer(), &Wanted::whole(&layout), None), layout.register_indices());
-        code.when(self.is_owner(&layout), || {
-            for registers in vectors(&layout, &vector) {
-                let counts = registers.iter().map(|&register| code.resize(prefix(register), Kind::I32, Unsigned));
-                let length =
-                    code.times(counts.fold(Scalar::int(0), |sum, count| code.add(sum, count)), element_bytes.into());
-                let present = code.select(uniform(registers[0]), length, Scalar::int(0));
-                let operands = [addresses.at(indices[registers[0]]), pointers[registers[0]], present];
-                let operands = if present.known() == Some(bytes.into()) { &operands[..2] } else { &operands };
-                code.effect("nvvm.cp.async.shared.global", &attributes, operands, None);
-            }
-        });
+        for registers in vectors(&layout, &vector) {
+            let counts = registers.iter().map(|&register| code.resize(prefix(register), Kind::I32, Unsigned));
+            let length =
+                code.times(counts.fold(Scalar::int(0), |sum, count| code.add(sum, count)), element_bytes.into());
+            let (ptx, is_active) = (code.assembly(), uniform(registers[0]));
+            // A predicate that turns the whole copy into zeros costs less than a length does.
+            let limit = match length.known() {
+                Some(known) if known == bytes.into() && is_active == Scalar::TRUE => String::new(),
+                Some(known) if known == bytes.into() => format!(", {}", ptx.input(code.not(is_active))),
+                _ => format!(", {}", ptx.input(code.select(is_active, length, Scalar::int(0)))),
+            };
+            let (to, from) = (ptx.address(addresses.at(indices[registers[0]])), ptx.address(pointers[registers[0]]));
+            let guard = ptx.guard(self.is_owner(&layout));
+            ptx.run(&format!("{guard}cp.async.{cache}.shared.global {to}, {from}, {bytes}{limit};"));
+        }
     }
 }
 

@@ -197,9 +197,7 @@ impl<'c> Thread<'_, 'c> {
     /// Where grids cannot overlap, there is nothing to wait for or to allow.
     fn grid_dependency(&self, action: &str) {
         if self.kernel.target.has_grid_dependencies() {
-            let attributes =
-                format!("asm_string = \"griddepcontrol.{action};\", constraints = \"~{{memory}}\", has_side_effects");
-            self.code.effect("llvm.inline_asm", &attributes, &[], None);
+            self.code.assembly().run(&format!("griddepcontrol.{action};"));
         }
     }
 

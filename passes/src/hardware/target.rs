@@ -19,9 +19,9 @@ pub struct Target {
 const KIB: u32 = 1024;
 
 pub const TARGETS: &[Target] = &[
-    Target { name: "sm_80", chip: "sm_80", capability: 80, ptx_version: 70, shared_bytes: 163 * KIB },
-    Target { name: "sm_86", chip: "sm_86", capability: 86, ptx_version: 71, shared_bytes: 99 * KIB },
-    Target { name: "sm_87", chip: "sm_87", capability: 87, ptx_version: 74, shared_bytes: 163 * KIB },
+    Target { name: "sm_80", chip: "sm_80", capability: 80, ptx_version: 75, shared_bytes: 163 * KIB },
+    Target { name: "sm_86", chip: "sm_86", capability: 86, ptx_version: 75, shared_bytes: 99 * KIB },
+    Target { name: "sm_87", chip: "sm_87", capability: 87, ptx_version: 75, shared_bytes: 163 * KIB },
     Target { name: "sm_89", chip: "sm_89", capability: 89, ptx_version: 84, shared_bytes: 99 * KIB },
     Target { name: "sm_90", chip: "sm_90a", capability: 90, ptx_version: 80, shared_bytes: 227 * KIB },
     Target { name: "sm_100", chip: "sm_100a", capability: 100, ptx_version: 86, shared_bytes: 227 * KIB },

@@ -1,6 +1,7 @@
 //! Builds one thread's program. Equal computations are built once, and those that a loop does not
 //! change go before the loop, so LLVM has little left to do.
 
+mod assembly;
 mod branch;
 mod integer;
 mod value;
@@ -10,8 +11,7 @@ pub use branch::Label;
 pub use integer::Order;
 pub use value::{Kind, Scalar, Unit};
 
-use super::symbols::{Symbols, quoted};
-use itertools::Itertools;
+use super::symbols::Symbols;
 use melior::ir::{Identifier, attribute::DictionaryAttribute, operation::OperationBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -206,31 +206,10 @@ impl<'a, 'c> Code<'a, 'c> {
             result,
         )
     }
-
-    /// One PTX instruction that only computes.
-    pub fn instruction(&self, opcode: &str, operands: &[Scalar<'c>], result: Kind) -> Scalar<'c> {
-        let text = format!("{opcode} {};", (0..=operands.len()).map(|index| format!("${index}")).join(", "));
-        let inputs = operands.iter().map(|operand| constraint(operand.kind)).join(",");
-        let attributes =
-            format!("asm_string = {}, constraints = \"={},{inputs}\"", quoted(text.as_bytes()), constraint(result));
-        self.pure("llvm.inline_asm", &attributes, operands, result)
-    }
 }
 
 fn call_segments(arguments: usize) -> String {
     format!("op_bundle_sizes = array<i32>, operandSegmentSizes = array<i32: {arguments}, 0>")
-}
-
-/// The letter by which inline PTX asks for a register of this kind.
-pub fn constraint(kind: Kind) -> &'static str {
-    match (kind.unit, kind.bits()) {
-        (Unit::F32, _) => "f",
-        (Unit::F64, _) => "d",
-        (_, 1) => "b",
-        (_, 16) => "h",
-        (_, 32) => "r",
-        _ => "l",
-    }
 }
 
 pub fn parse_attributes<'c>(context: &'c Context, attributes: &str) -> Vec<(Identifier<'c>, Attribute<'c>)> {
