@@ -6,8 +6,7 @@ project(tilec LANGUAGES CXX)
 add_subdirectory(dialect EXCLUDE_FROM_ALL)
 
 find_program(CARGO cargo HINTS $ENV{HOME}/.cargo/bin REQUIRED)
-find_program(LIT NAMES lit lit.py HINTS ${PROJECT_SOURCE_DIR}/.venv/bin
-             PATHS ${MLIR_PREFIX}/build/utils/lit REQUIRED)
+find_program(LIT lit HINTS ${PROJECT_SOURCE_DIR}/.venv/bin PATHS ${MLIR_PREFIX}/bin REQUIRED)
 
 add_custom_target(tilec-tools ALL USES_TERMINAL WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMAND ${CMAKE_COMMAND} -E env MLIR_SYS_220_PREFIX=${MLIR_PREFIX} TABLEGEN_220_PREFIX=${MLIR_PREFIX}

@@ -1,4 +1,4 @@
-# The C++ side of the dialects. `build.rs` builds it, and links it with MLIR's static libraries.
+# The C++ side of the dialects. `build/main.rs` builds it, and links it with MLIR's static libraries.
 cmake_minimum_required(VERSION 3.20)
 project(tilec-glue LANGUAGES CXX)
 

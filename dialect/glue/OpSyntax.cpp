@@ -148,7 +148,6 @@ void cuda_tile::printIndexTypes(OpAsmPrinter &printer, Operation *,
     printer << ", token";
 }
 
-// Tile IR 13.4 renamed `pow`.
 std::optional<Dialect::ParseOpHook>
 CudaTileDialect::getParseOperationHook(StringRef name) const {
   static constexpr auto parsePow = [](OpAsmParser &parser,
@@ -156,8 +155,18 @@ CudaTileDialect::getParseOperationHook(StringRef name) const {
     state.name = OperationName(PowOp::getOperationName(), parser.getContext());
     return PowOp::parse(parser, state);
   };
-  return name == "cuda_tile.fpowf" ? std::optional<ParseOpHook>(parsePow)
-                                   : std::nullopt;
+  static constexpr auto parseExternal = [](OpAsmParser &parser,
+                                           OperationState &state) {
+    return parser.getContext()
+        ->getLoadedDialect<CudaTileDialect>()
+        ->readExternal(state);
+  };
+  // Tile IR 13.4 renamed `pow`.
+  if (name == "cuda_tile.fpowf")
+    return ParseOpHook(parsePow);
+  if (name == kExternal && readExternal)
+    return ParseOpHook(parseExternal);
+  return std::nullopt;
 }
 
 void ConstantOp::getAsmResultNames(OpAsmSetValueNameFn setName) {

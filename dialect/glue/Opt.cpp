@@ -71,6 +71,20 @@ bool fail(const Twine &message) {
   return false;
 }
 
+ParseResult readModule(llvm::MemoryBufferRef bytecode, OperationState &state) {
+  MlirOperation read;
+  std::string message;
+  if (!tilec_read_bytecode(wrap(state.getContext()), wrap(bytecode.getBuffer()),
+                           &read, &message))
+    return success(fail(bytecode.getBufferIdentifier() + ": " + message));
+  OwningOpRef<Operation *> module(unwrap(read));
+  state.name = module->getName();
+  state.location = module->getLoc();
+  state.addAttributes(module->getAttrDictionary().getValue());
+  state.addRegion()->takeBody(module->getRegion(0));
+  return success();
+}
+
 } // namespace
 
 /// The strings and `definition` must last until `tilec_opt_main` returns.
@@ -91,6 +105,7 @@ extern "C" bool tilec_opt_main(int argc, char **argv) {
       "Wunsupported-hints", llvm::cl::desc("Warn of bad optimization hints"));
   static llvm::cl::opt<bool> refuseHints(
       "Werr-hints", llvm::cl::desc("Make bad optimization hints errors"));
+  static std::optional<llvm::MemoryBufferRef> bytecode;
   registerTransformsPasses();
   registerPass([] { return createConvertNVVMToLLVMPass(); });
   registerPass([] { return createReconcileUnrealizedCastsPass(); });
@@ -102,6 +117,10 @@ extern "C" bool tilec_opt_main(int argc, char **argv) {
         if (warnOfHints || refuseHints)
           dialect->hintSeverity = refuseHints ? DiagnosticSeverity::Error
                                               : DiagnosticSeverity::Warning;
+        if (bytecode)
+          dialect->readExternal = [](OperationState &state) {
+            return readModule(*bytecode, state);
+          };
       });
   auto [inputName, outputName] =
       registerAndParseCLIOptions(argc, argv, "Tile IR optimizer\n", registry);
@@ -116,9 +135,13 @@ extern "C" bool tilec_opt_main(int argc, char **argv) {
   if (!input)
     return fail(message);
   StringRef name = input->getBufferIdentifier();
-  if (!tilec_prepare_input(wrap(input->getBuffer()), wrap(name), &prepared,
-                           &message))
-    return fail(message);
+  if (tilec_is_bytecode(wrap(input->getBuffer()))) {
+    bytecode = input->getMemBufferRef();
+    prepared = cuda_tile::CudaTileDialect::kExternal;
+  } else if (!tilec_prepare_text(wrap(input->getBuffer()), &prepared,
+                                 &message)) {
+    return fail(name + ": " + message);
+  }
 
   // A run that fails leaves an existing output file as it was.
   auto run = [&](raw_ostream &out) {

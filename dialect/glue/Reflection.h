@@ -1,5 +1,5 @@
 // Lets Rust make and read any type or attribute that TableGen defines, through
-// its list of parameters: see `src/ods/parameter.rs`.
+// its list of parameters: see `src/ffi/reflection.rs`.
 
 #pragma once
 

@@ -11,9 +11,13 @@ extern "C" {
 bool tilec_check_op(MlirOperation op, std::string *message);
 bool tilec_check_hints(MlirOperation op, std::string *message);
 bool tilec_check_type(MlirType type, std::string *message);
-bool tilec_prepare_input(MlirStringRef bytes, MlirStringRef name,
-                         std::string *prepared, std::string *message);
+bool tilec_prepare_text(MlirStringRef bytes, std::string *text,
+                        std::string *message);
+bool tilec_read_bytecode(MlirContext context, MlirStringRef bytes,
+                         MlirOperation *module, std::string *message);
 }
+
+extern "C" bool tilec_is_bytecode(MlirStringRef bytes);
 
 // Each returns false after it has emitted an error.
 extern "C" {

@@ -59,10 +59,6 @@ void tilec_load_dialects(MlirContext context) {
     unwrap(context)->getOrLoadDialect(name);
 }
 
-void tilec_load_tile_ir(MlirContext context) {
-  unwrap(context)->loadDialect<cuda_tile::CudaTileDialect>();
-}
-
 MlirModule tilec_parse(MlirContext context, MlirStringRef text,
                        MlirStringRef name) {
   // The lexer needs a zero at the end.

@@ -6,31 +6,21 @@ use std::borrow::Cow;
 
 /// Reads and verifies Tile IR bytecode, or MLIR as text or bytecode. Errors call the file `name`.
 pub fn read<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Result<Module<'c>, Error> {
+    let in_file = |fault: &dyn std::fmt::Display| Error::new(format!("{name}: {fault}"));
     if !bytecode::is_bytecode(bytes) {
-        let text = as_module_text(bytes, name)?;
+        let text = as_module_text(bytes).map_err(|fault| in_file(&fault))?;
         return capture(context, || ffi::parse(context, &text, name));
     }
-    let in_file = |fault: &dyn std::fmt::Display| Error::new(format!("{name}: {fault}"));
     let module = Module::new(Location::unknown(context));
     module.body().append_operation(bytecode::read(context, bytes).map_err(|fault| in_file(&fault))?);
     verify(root(&module)).map_err(|error| if error.position().is_some() { error } else { in_file(&error) })?;
     Ok(module)
 }
 
-/// The same input in a form that MLIR's own parser takes.
-pub(crate) fn for_upstream_parser<'a>(bytes: &'a [u8], name: &str) -> Result<Cow<'a, [u8]>, Error> {
-    if !bytecode::is_bytecode(bytes) {
-        return as_module_text(bytes, name);
-    }
-    let context = ffi::tile_ir_context();
-    let module = read(&context, bytes, name)?;
-    Ok(module.body().ops().iter().flat_map(OperationLike::write_bytecode).collect())
-}
-
 /// Drops a byte order mark, and puts a module around the bare kernels that `tileirdisasm` prints.
-fn as_module_text<'a>(bytes: &'a [u8], name: &str) -> Result<Cow<'a, [u8]>, Error> {
+pub(crate) fn as_module_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-        return Err(Error::new(format!("{name}: the text is UTF-16; save it as UTF-8")));
+        return Err("the text is UTF-16; save it as UTF-8".to_owned());
     }
     let text = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
     let lines = || text.split_inclusive(|&byte| byte == b'\n');

@@ -22,11 +22,16 @@ def CudaTile_Dialect : Dialect {
 
     // How a bad optimization hint is reported, if at all.
     std::optional<DiagnosticSeverity> hintSeverity;
+
+    // A name that parses as whatever op `readExternal` describes. It lets a module
+    // from Tile IR bytecode into a driver that reads only text.
+    static constexpr StringLiteral kExternal = "cuda_tile.$external";
+    std::function<ParseResult(OperationState &)> readExternal;
   }];
 }
 
 // An op that bytecode writes as `number`. Its encoding follows from its fields:
-// see `src/bytecode/operation.rs`.
+// see `src/bytecode/format.rs`.
 class TileOp<string mnemonic, int number, string text, list<Trait> traits = []>
     : Op<CudaTile_Dialect, mnemonic, traits> {
   int opcode = number;

@@ -74,7 +74,7 @@ impl File {
         let list = [padded(vec![1], 4), vec![0; 4], varint(places)].concat();
         let sections = [
             (1, table(&self.strings, 4)),
-            (2, [&[1], &self.entry[..], &[1], &code].concat()),
+            (2, padded([&[1], &self.entry[..], &[1], &code].concat(), 16)),
             (3, [padded(list, 8), self.debug.len().to_le_bytes().repeat(places), table(&self.debug, 4)].concat()),
             (4, table(&[sized(&self.constant)], 8)),
             (5, table(&self.types, 4)),

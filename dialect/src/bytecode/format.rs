@@ -11,6 +11,8 @@ pub const MAGIC: &[u8] = b"\x7fTileIR\0";
 pub const MAJOR_VERSION: u8 = 13;
 pub const MINOR_VERSIONS: RangeInclusive<u8> = 1..=5;
 
+pub const PADDING: u8 = 0xcb;
+
 /// Set in a section's first byte if an alignment follows its length.
 pub const SECTION_IS_ALIGNED: u8 = 0x80;
 

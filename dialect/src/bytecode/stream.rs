@@ -1,3 +1,5 @@
+use super::format::PADDING;
+
 /// What is wrong with a file, and where.
 #[derive(Debug, thiserror::Error)]
 #[error("at byte {offset}: {message}")]
@@ -118,8 +120,13 @@ impl<'b> Stream<'b> {
         self.list(|stream| Ok(stream.fixed(8)? as i64))
     }
 
+    /// Some writers pad a section to its alignment.
     pub fn expect_end(&self, what: &str) -> Result<()> {
-        if self.is_empty() { Ok(()) } else { Err(self.fault(format!("there are bytes left after {what}"))) }
+        if self.rest.iter().all(|&byte| byte == PADDING) {
+            Ok(())
+        } else {
+            Err(self.fault(format!("there are bytes left after {what}")))
+        }
     }
 
     fn ends_early(&self) -> Fault {

@@ -2,14 +2,16 @@
 
 use super::{bytes, emit_error, raw, slice, with_context};
 use crate::{
-    Error, input,
+    Error, bytecode, input,
     ir::prelude::*,
     pass::{Options, PassDefinition},
     verify,
 };
+use melior::ContextRef;
 use mlir_sys::*;
 use std::{
     ffi::c_void,
+    mem::MaybeUninit,
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
@@ -56,13 +58,32 @@ unsafe extern "C" fn tilec_check_type(checked: MlirType, message: Text) -> bool 
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn tilec_prepare_input(source: MlirStringRef, name: MlirStringRef, out: Text, message: Text) -> bool {
+unsafe extern "C" fn tilec_prepare_text(source: MlirStringRef, text: Text, message: Text) -> bool {
     unsafe {
-        report(message, || {
-            let prepared = input::for_upstream_parser(bytes(source), &String::from_utf8_lossy(bytes(name)));
-            prepared.map(|prepared| tilec_append(out, raw(&prepared))).map_err(|error| error.to_string())
-        })
+        report(message, || input::as_module_text(bytes(source)).map(|prepared| tilec_append(text, raw(&prepared))))
     }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_is_bytecode(source: MlirStringRef) -> bool {
+    bytecode::is_bytecode(unsafe { bytes(source) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_read_bytecode(
+    context: MlirContext,
+    source: MlirStringRef,
+    module: &mut MaybeUninit<MlirOperation>,
+    message: Text,
+) -> bool {
+    let (context, source) = unsafe { (ContextRef::from_raw(context), bytes(source)) };
+    let read = || {
+        let read =
+            with_context(context, |context| bytecode::read(context, source)).map_err(|fault| fault.to_string())?;
+        module.write(read.into_raw());
+        Ok(())
+    };
+    unsafe { report(message, read) }
 }
 
 #[unsafe(no_mangle)]

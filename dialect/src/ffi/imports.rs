@@ -10,7 +10,6 @@ struct OptionInfo([MlirStringRef; 3]);
 
 unsafe extern "C" {
     fn tilec_load_dialects(context: MlirContext);
-    fn tilec_load_tile_ir(context: MlirContext);
     fn tilec_parse(context: MlirContext, text: MlirStringRef, name: MlirStringRef) -> MlirModule;
     fn tilec_canonicalize(op: MlirOperation) -> bool;
     fn tilec_convert_nvvm_to_llvm(op: MlirOperation) -> bool;
@@ -36,13 +35,6 @@ pub(super) fn raw(text: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
 pub fn context() -> Context {
     let context = Context::new_with_threading(false);
     unsafe { tilec_load_dialects(context.to_raw()) };
-    context
-}
-
-/// A context with `cuda_tile` alone.
-pub fn tile_ir_context() -> Context {
-    let context = Context::new_with_threading(false);
-    unsafe { tilec_load_tile_ir(context.to_raw()) };
     context
 }
 
