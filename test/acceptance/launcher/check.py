@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
 
 
 def serve(connection: Connection) -> None:
-    """Describes the GPU, then answers each job with its outcome, until the driver reports an error."""
+    """Describes the GPU, then answers each job with its outcome, until there are no more or the driver fails."""
     # What kernels print would break up the table.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     try:
@@ -37,6 +37,8 @@ def serve(connection: Connection) -> None:
             connection.send(Outcome("WRONG", mismatch) if mismatch else Outcome("ok"))
     except DriverError as error:
         connection.send(Outcome("ERROR", str(error)))
+    except EOFError:
+        return
 
 
 class Worker:
