@@ -13,7 +13,7 @@ use tilec_passes::Target;
 /// The lowering has already unrolled and vectorized, so `default<O3>` would spend its time finding nothing.
 /// No pass here reorders or fuses floating-point operations that carry no fast-math flag.
 const PIPELINE: &str = concat!(
-    // Settles libdevice's questions about the GPU, inlines it, and gives thread indices their ranges.
+    // Inlines libdevice, settles its questions about the GPU, and gives thread indices their ranges.
     "default<O0>,globaldce,",
     "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),early-cse,adce,simplifycfg)",
 );
@@ -23,6 +23,9 @@ const LLVM_OPTIONS: &[&CStr] = &[
     c"--nvptx-short-ptr",
     // Unless told, libdevice takes approximate square roots. It keeps subnormals by default.
     c"--nvvm-reflect-add=__CUDA_PREC_SQRT=1",
+    // The first two take a third of the back end's time, and ptxas finds nearly all that they would. The third has
+    // nothing left to join, and may widen a load past the end of its array.
+    c"--opt-disable=slsr,nary-reassociate,load-store-vectorizer",
 ];
 
 pub struct Machine(TargetMachine);
