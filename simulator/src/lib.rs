@@ -13,6 +13,7 @@ mod lanes;
 mod launch;
 mod machine;
 mod number;
+mod product;
 mod program;
 mod report;
 mod syntax;

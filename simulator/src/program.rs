@@ -2,7 +2,7 @@
 //!
 //! There is no recursion, so each function's registers and local variables have one fixed place.
 
-use crate::{Module, address::Space, lanes::Lanes, lanes::Mask, number::Type, syntax::Origin};
+use crate::{Module, address::Space, lanes::Lanes, lanes::Mask, number::Type, product::Product, syntax::Origin};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -77,15 +77,21 @@ pub type Update = Box<dyn Fn(Space, u64, [u64; 2]) -> u64>;
 
 pub enum Action {
     Nothing,
+    /// From one register to another.
+    Move,
     /// One result, from the register file and the operands' places in it.
     Compute(Compute),
     /// Up to four results, which start as zeros, from the operands of all active lanes.
     Combine(Combine),
-    /// In this and the next four, the first operand is the address.
+    /// In this and the next five, the first operand is the address.
     Load(Access),
     Store(Access),
     Atomic(Access, Update),
     LoadMatrices {
+        address: Address,
+        transpose: bool,
+    },
+    StoreMatrices {
         address: Address,
         transpose: bool,
     },
@@ -101,7 +107,9 @@ pub enum Action {
         commit: bool,
         pending_groups: u64,
     },
+    Warpgroup(Warpgroup),
     Fence,
+    ProxyFence(&'static [Proxy]),
     Sleep,
     WarpBarrier,
     Barrier(Barrier),
@@ -151,6 +159,40 @@ pub enum Ordering {
     Acquire,
     Release,
     AcquireRelease,
+}
+
+/// A way to memory. What went the generic way needs a proxy fence before another way sees it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Proxy {
+    #[default]
+    Generic,
+    AsyncShared,
+    AsyncGlobal,
+    TensorMap,
+}
+
+pub enum Warpgroup {
+    Multiply(Box<WideProduct>),
+    Fence,
+    Commit,
+    Wait { pending_groups: u64 },
+}
+
+/// The results are the accumulators. Operands: A's descriptor or registers, B's descriptor, and whether to add.
+pub struct WideProduct {
+    pub product: Product,
+    pub columns: usize,
+    /// `None` for registers.
+    pub a: Option<Major>,
+    pub b: Major,
+    pub negate: bool,
+}
+
+/// The axis along which an operand's elements are neighbours in shared memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Major {
+    K,
+    Mn,
 }
 
 /// Operands: the barrier's number, its thread count (0 for the whole block), and a reduction's predicate.

@@ -217,7 +217,7 @@ def test_a_race_names_both_accesses_with_their_source_lines():
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("wgmma.fence.sync.aligned;", "does not know the instruction 'wgmma.fence.sync.aligned'"),
+        ("tcgen05.wait::ld.sync.aligned;", "does not know the instruction 'tcgen05.wait::ld.sync.aligned'"),
         ("add.quickly.u32 %r0, %t, 1;", "does not know the instruction 'add.quickly.u32'"),
         ("add.u32 %r0, %t;", "too few operands"),
         ("not.b32 %r0, %t, %t;", "too many operands"),

@@ -98,7 +98,7 @@ fn mov(decoder: &mut Decoder, word: Type) -> Result<Action, Problem> {
     let (count, unpacks) = match decoder.written {
         [Operand::List(parts), _] if matches!(parts.len(), 2 | 4) && word.bits >= 16 => (parts.len(), true),
         [_, Operand::List(parts)] if matches!(parts.len(), 2 | 4) && word.bits >= 16 => (parts.len(), false),
-        _ => return decoder.compute(word, [word], |[a]| a),
+        _ => return decoder.result(word).and_then(|()| decoder.source(word)).map(|()| Action::Move),
     };
     let part = Type::unsigned(word.bits / count as u32);
     if unpacks {

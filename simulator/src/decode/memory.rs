@@ -4,7 +4,7 @@ use super::decoder::{Decoder, Problem};
 use crate::{
     address::Space,
     number::{Format, Mode, Type},
-    program::{Access, Action, Ordering, Update},
+    program::{Access, Action, Ordering, Proxy, Update},
 };
 
 pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
@@ -26,11 +26,7 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
         "atom" | "red" => atomic(decoder),
         "cp" if !decoder.modifiers.contains(&"bulk") => copy_async(decoder),
         "membar" => decoder.require(&["cta", "gl", "sys"]).map(|_| Action::Fence),
-        // No memory has two addresses here.
-        "fence" if decoder.modifiers[..] == ["proxy", "alias"] => {
-            decoder.modifiers.clear();
-            Ok(Action::Nothing)
-        }
+        "fence" if decoder.modifiers.contains(&"proxy") => proxy_fence(decoder),
         "fence" => {
             decoder.one_of(&["sc", "acq_rel", "acquire", "release"]);
             decoder.require(&SCOPES).map(|_| Action::Fence)
@@ -61,6 +57,19 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
 }
 
 const SCOPES: [&str; 4] = ["cta", "cluster", "gpu", "sys"];
+
+fn proxy_fence(decoder: &mut Decoder) -> Result<Action, Problem> {
+    decoder.flag("proxy");
+    // No memory has two addresses here.
+    if decoder.require(&["alias", "async"])? == "alias" {
+        return Ok(Action::Nothing);
+    }
+    Ok(Action::ProxyFence(match decoder.one_of(&["global", "shared::cta", "shared::cluster"]) {
+        Some("global") => &[Proxy::AsyncGlobal],
+        Some(_) => &[Proxy::AsyncShared],
+        None => &[Proxy::AsyncShared, Proxy::AsyncGlobal],
+    }))
+}
 
 /// `None` for `.param`.
 pub fn space(decoder: &mut Decoder) -> Option<Space> {

@@ -16,6 +16,7 @@ mod ranks;
 mod registers;
 mod symbols;
 mod warp;
+mod warpgroup;
 mod widened;
 
 use crate::{
@@ -30,7 +31,7 @@ use symbols::Symbols;
 /// A family answers `Problem::OtherFamily`, before it takes any modifier or operand, for a name that is not its own.
 type Family = fn(&mut Decoder) -> Result<Action, Problem>;
 
-const FAMILIES: [Family; 9] = [
+const FAMILIES: [Family; 10] = [
     float::decode,
     integer::decode,
     bits::decode,
@@ -39,6 +40,7 @@ const FAMILIES: [Family; 9] = [
     memory::decode,
     matrix::decode,
     warp::decode,
+    warpgroup::decode,
     control::decode,
 ];
 

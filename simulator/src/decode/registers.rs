@@ -56,7 +56,8 @@ fn find_lives(program: &Program) -> Vec<Option<Life>> {
         for (&register, is_temporary) in reads.map(|register| (register, false)).chain(writes) {
             let life = lives[register as usize].get_or_insert(Life { stretch, last_mention: pc, is_temporary });
             life.last_mention = pc;
-            life.is_temporary &= life.stretch == stretch;
+            // A wgmma holds its registers beyond the instruction.
+            life.is_temporary &= life.stretch == stretch && !matches!(instruction.action, Action::Warpgroup(_));
         }
     }
     lives

@@ -1,4 +1,6 @@
-use super::{Device, barriers::Barriers, order::Clock, shadow::Shadow, turn::Turn, warp::Warp};
+use super::{
+    Device, barriers::Barriers, fault::Fault, order::Clock, products::Started, shadow::Shadow, turn::Turn, warp::Warp,
+};
 use crate::{Report, lanes::WARP_SIZE, program::Program};
 use rustc_hash::FxHashMap;
 
@@ -18,22 +20,32 @@ pub struct Common {
     pub barriers: Barriers,
     /// By address: what a load that acquires from there learns.
     pub released: FxHashMap<u64, Clock>,
+    pub started_products: Started,
 }
 
 impl Block {
     pub fn new(device: &Device, index: [u32; 3]) -> Self {
         let warp_count = (device.launch.block.iter().product::<u32>() as usize).div_ceil(WARP_SIZE);
         let shared = vec![0xff; device.program.dynamic_shared_start() as usize + device.launch.dynamic_shared_bytes];
-        let (shadow, barriers, released) = Default::default();
+        let (shadow, barriers, released, started_products) = Default::default();
         Self {
             warps: (0..warp_count).map(|warp| Warp::new(device, index, warp)).collect(),
-            common: Common { index, shared, shadow, barriers, released },
+            common: Common { index, shared, shadow, barriers, released, started_products },
             spun_at: None,
         }
     }
 
     pub fn is_finished(&self) -> bool {
         self.warps.iter().all(|warp| warp.live == 0)
+    }
+
+    /// For a block whose warps have all exited.
+    pub fn check_end(&self, program: &Program) -> Result<(), Report> {
+        let lone = self.common.started_products.values().map(|start| start.first).min_by_key(|first| first.pc);
+        lone.map_or(Ok(()), |first| {
+            let fault = Fault::of_warp("not all four warps of the warpgroup ran this wgmma");
+            Err(fault.report(program, first.pc as usize, self.common.index, first.warp.into()))
+        })
     }
 
     /// Gives each warp that can run one turn, of a random length.

@@ -10,10 +10,11 @@ use crate::{
     address::{FIRST_OFFSET, FIRST_VARIABLE_REGION, Space, region_of},
     lanes::{self, Lanes, Mask, lanes_of},
     number::from_little_endian,
-    program::{Access, Address, Ordering, Update},
+    program::{Access, Address, Ordering, Proxy, Update},
 };
 
 const WIDEST_ACCESS: usize = 32;
+const ROW_BYTES: usize = 16;
 
 /// One lane's access.
 #[derive(Clone, Copy)]
@@ -102,11 +103,12 @@ impl Turn<'_, '_> {
             warp: order.warp,
             lane: lane as u8,
             strong: ordering != Ordering::Weak,
+            proxy: Proxy::Generic,
         }
     }
 
     #[cold]
-    fn explain(&self, place: Place, verb: &str, conflict: Conflict) -> Box<Fault> {
+    fn explain(&self, place: Place, verb: &str, proxy: Proxy, conflict: Conflict) -> Box<Fault> {
         let bytes = self.describe(place);
         let (message, other) = match conflict {
             Conflict::Race(other) => {
@@ -114,6 +116,13 @@ impl Turn<'_, '_> {
                 (format!("race: no barrier orders this {verb} of {bytes} with an access by another {who}"), Some(other))
             }
             Conflict::InFlight(copy) => (format!("{verb} of {bytes} while a copy to there is in flight"), Some(copy)),
+            Conflict::BeingRead(reader) => {
+                (format!("{verb} of {bytes} while an asynchronous read of them is in flight"), Some(reader))
+            }
+            Conflict::Unfenced(other) => {
+                let fence = if proxy == Proxy::TensorMap { "tensormap::generic.release" } else { "async" };
+                (format!("no fence.proxy.{fence} orders this {verb} of {bytes} after an ordinary access"), Some(other))
+            }
             Conflict::Unwritten => (format!("read of unwritten memory: {bytes}"), None),
             Conflict::Stale(store) => {
                 (format!("non-coherent read of {bytes}, which the block has written"), Some(store))
@@ -131,16 +140,12 @@ impl Turn<'_, '_> {
         non_coherent: bool,
         value: &mut [u8],
     ) -> Result<(), Box<Fault>> {
-        value[..place.bytes].copy_from_slice(self.peek(place)?);
         let past = match place.space {
             Space::Shared => Past::Written,
             Space::Global if non_coherent => Past::Unwritten,
-            Space::Global => Past::Any,
-            _ => return Ok(()),
+            _ => Past::Any,
         };
-        let touch = self.touch(place.lane, ordering);
-        let visit = Visit { address: place.address, bytes: place.bytes, touch, order: &self.warp.order };
-        self.block.shadow.read(visit, past).map_err(|conflict| self.explain(place, "read", conflict))?;
+        self.read_as(place, self.touch(place.lane, ordering), past, value)?;
         if ordering != Ordering::Weak
             && let Some(released) = self.block.released.get(&place.address)
         {
@@ -150,9 +155,30 @@ impl Turn<'_, '_> {
     }
 
     #[inline(always)]
+    pub fn read_as(&mut self, place: Place, touch: Touch, past: Past, value: &mut [u8]) -> Result<(), Box<Fault>> {
+        value[..place.bytes].copy_from_slice(self.peek(place)?);
+        if !matches!(place.space, Space::Shared | Space::Global) {
+            return Ok(());
+        }
+        let visit = Visit { address: place.address, bytes: place.bytes, touch, order: &self.warp.order };
+        self.block.shadow.read(visit, past).map_err(|conflict| self.explain(place, "read", touch.proxy, conflict))
+    }
+
+    #[inline(always)]
     pub fn write(&mut self, place: Place, ordering: Ordering, is_copy: bool, value: &[u8]) -> Result<(), Box<Fault>> {
+        self.write_as(place, self.touch(place.lane, ordering), is_copy, value)?;
+        if ordering != Ordering::Weak
+            && let Some(clock) = self.warp.order.release(ordering)
+        {
+            self.block.released.entry(place.address).or_default().join(&clock);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn write_as(&mut self, place: Place, touch: Touch, is_copy: bool, value: &[u8]) -> Result<(), Box<Fault>> {
         self.peek(place)?;
-        let (value, touch) = (&value[..place.bytes], self.touch(place.lane, ordering));
+        let value = &value[..place.bytes];
         let memory = match (place.space, region_of(place.address)) {
             (Space::Shared, _) => &mut self.block.shared[place.address as usize..],
             (Space::Global, Some((region, offset))) => match region.checked_sub(FIRST_VARIABLE_REGION) {
@@ -168,15 +194,12 @@ impl Turn<'_, '_> {
         let memory = &mut memory[..place.bytes];
         let visit = Visit { address: place.address, bytes: place.bytes, touch, order: &self.warp.order };
         if let Err(conflict) = self.block.shadow.write(visit, memory, value, is_copy) {
-            return Err(self.explain(place, "write", conflict));
+            return Err(self.explain(place, "write", touch.proxy, conflict));
         }
         if place.space == Space::Global && memory != value {
             self.device.watchdog.note_progress();
         }
         memory.copy_from_slice(value);
-        if let Some(clock) = self.warp.order.release(ordering) {
-            self.block.released.entry(place.address).or_default().join(&clock);
-        }
         Ok(())
     }
 
@@ -260,24 +283,44 @@ impl Turn<'_, '_> {
     }
 
     /// Lanes `8 * m` to `8 * m + 7` name the rows of matrix `m`, and four lanes share each row.
-    pub fn load_matrices(&mut self, address: Address, transpose: bool) -> Result<(), Box<Fault>> {
-        const ROW_BYTES: usize = 16;
-        let results = &self.instruction().results;
-        let (mut traffic, mut matrices) = (Traffic::default(), [[0; 8 * ROW_BYTES]; 4]);
-        for (lane, row) in matrices[..results.len()].as_flattened_mut().chunks_mut(ROW_BYTES).enumerate() {
+    #[inline(always)]
+    fn each_row(
+        &mut self,
+        address: Address,
+        matrices: &mut [[u8; 8 * ROW_BYTES]],
+        each: impl Fn(&mut Self, Place, &mut [u8]) -> Result<(), Box<Fault>>,
+    ) -> Result<(), Box<Fault>> {
+        let mut traffic = Traffic::default();
+        for (lane, row) in matrices.as_flattened_mut().chunks_mut(ROW_BYTES).enumerate() {
             let place = self.place(0, address, lane, ROW_BYTES)?;
             if place.space != Space::Shared {
                 return Err(Fault::of_lane(lane, format!("a matrix row is {}", self.describe(place))));
             }
             traffic.add(place);
-            self.read(Place { lane: Touch::WHOLE_WARP.into(), ..place }, Ordering::Weak, false, row)?;
-        }
-        for (&register, matrix) in results.iter().zip(&matrices) {
-            let values: Lanes = std::array::from_fn(|lane| from_little_endian(&matrix[4 * lane..][..4]));
-            self.warp.registers[register as usize] = if transpose { lanes::transpose(&values) } else { values };
+            each(self, Place { lane: Touch::WHOLE_WARP.into(), ..place }, row)?;
         }
         traffic.count(&mut self.device.tallies[self.pc]);
         Ok(())
+    }
+
+    pub fn load_matrices(&mut self, address: Address, transpose: bool) -> Result<(), Box<Fault>> {
+        let results = &self.instruction().results;
+        let matrices = &mut [[0; 8 * ROW_BYTES]; 4][..results.len()];
+        self.each_row(address, matrices, |turn, place, row| turn.read(place, Ordering::Weak, false, row))?;
+        for (&register, matrix) in results.iter().zip(matrices) {
+            let values: Lanes = std::array::from_fn(|lane| from_little_endian(&matrix[4 * lane..][..4]));
+            self.warp.registers[register as usize] = if transpose { lanes::transpose(&values) } else { values };
+        }
+        Ok(())
+    }
+
+    pub fn store_matrices(&mut self, address: Address, transpose: bool) -> Result<(), Box<Fault>> {
+        let matrices = &mut [[0; 8 * ROW_BYTES]; 4][..self.instruction().operands.len() - 1];
+        for (operand, matrix) in (1..).zip(&mut *matrices) {
+            let values = if transpose { &lanes::transpose(self.operand(operand)) } else { self.operand(operand) };
+            matrix.chunks_mut(4).zip(values).for_each(|(word, bits)| word.copy_from_slice(&bits.to_le_bytes()[..4]));
+        }
+        self.each_row(address, matrices, |turn, place, row| turn.write(place, Ordering::Weak, false, row))
     }
 }
 

@@ -2,12 +2,16 @@
 
 mod barriers;
 mod block;
+mod claims;
 mod copies;
+mod descriptor;
 mod fault;
+mod flight;
 mod memory;
 mod order;
 mod paths;
 mod print;
+mod products;
 mod shadow;
 mod traffic;
 mod turn;
@@ -67,6 +71,7 @@ pub fn run(
         }
         device.random.shuffle(&mut resident);
         resident.iter_mut().try_for_each(|block| block.run_round(&mut device))?;
+        resident.iter().filter(|block| block.is_finished()).try_for_each(|block| block.check_end(program))?;
         resident.retain(|block| !block.is_finished());
         if resident.len() == room && resident.iter().all(|block| block.spun_at == Some(device.watchdog.progress())) {
             room = (room + room / 4).min(MOST_RESIDENT_WARPS / warps_per_block);

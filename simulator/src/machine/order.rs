@@ -6,24 +6,43 @@
 use super::shadow::Touch;
 use crate::{
     lanes::{Mask, WARP_SIZE, lanes_of},
-    program::Ordering,
+    program::{Ordering, Proxy},
 };
 
-const MOST_WARPS: usize = 32;
+pub const MOST_WARPS: usize = 32;
+/// The warps, then as many mbarriers. A copy that lands on an mbarrier counts as that mbarrier's access.
+const ACTORS: usize = 2 * MOST_WARPS;
 
-/// For each warp, the time before which its accesses are visible.
+/// For each actor, the time before which its accesses are visible.
+type Times = [u32; ACTORS];
+
+/// What is visible through each proxy.
 #[derive(Clone, Copy)]
-pub struct Clock([u32; MOST_WARPS]);
+pub struct Clock([Times; 4]);
 
 impl Default for Clock {
     fn default() -> Self {
-        Self([1; MOST_WARPS])
+        Self([[1; ACTORS]; 4])
     }
+}
+
+fn join(own: &mut [u32], other: &[u32]) {
+    own.iter_mut().zip(other).for_each(|(own, &other)| *own = other.max(*own));
 }
 
 impl Clock {
     pub fn join(&mut self, other: &Self) {
-        self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own = other.max(*own));
+        join(self.0.as_flattened_mut(), other.0.as_flattened());
+    }
+
+    pub fn advance(&mut self, actor: u8, time: u32) {
+        let own = &mut self.0[Proxy::Generic as usize][usize::from(actor)];
+        *own = time.max(*own);
+    }
+
+    #[inline(always)]
+    pub fn covers(&self, earlier: Touch, proxy: Proxy) -> bool {
+        earlier.time < self.0[proxy as usize][usize::from(earlier.warp) % ACTORS]
     }
 }
 
@@ -33,7 +52,7 @@ pub struct Order {
     pub time: u32,
     pub known: Clock,
     /// Each lane's clock of the other lanes. Empty until a barrier has a partial mask.
-    among_lanes: Vec<Clock>,
+    among_lanes: Vec<[u32; WARP_SIZE]>,
     /// What a relaxed store releases, as it follows a fence.
     fenced: Option<Clock>,
     /// What relaxed loads have read, which the next fence acquires.
@@ -48,7 +67,7 @@ impl Order {
 
     #[inline(always)]
     pub fn follows(&self, earlier: Touch, lane: u8) -> bool {
-        earlier.time < self.known.0[usize::from(earlier.warp) % MOST_WARPS]
+        self.known.covers(earlier, Proxy::Generic)
             || earlier.warp == self.warp && self.follows_within_warp(earlier, lane)
     }
 
@@ -57,7 +76,7 @@ impl Order {
         let clock = self.among_lanes.get(usize::from(lane));
         earlier.lane == lane
             || earlier.lane == Touch::WHOLE_WARP
-            || clock.is_some_and(|clock| earlier.time < clock.0[usize::from(earlier.lane)])
+            || clock.is_some_and(|clock| earlier.time < clock[usize::from(earlier.lane)])
     }
 
     pub fn synchronize_warp(&mut self) {
@@ -66,11 +85,11 @@ impl Order {
 
     pub fn synchronize_lanes(&mut self, members: Mask) {
         self.time += 1;
-        self.among_lanes.resize(WARP_SIZE, Clock::default());
-        let mut joined = Clock::default();
+        self.among_lanes.resize(WARP_SIZE, [1; WARP_SIZE]);
+        let mut joined = [1; WARP_SIZE];
         for lane in lanes_of(members) {
-            joined.join(&self.among_lanes[lane]);
-            joined.0[lane] = self.time;
+            join(&mut joined, &self.among_lanes[lane]);
+            joined[lane] = self.time;
         }
         lanes_of(members).for_each(|lane| self.among_lanes[lane] = joined);
     }
@@ -79,13 +98,19 @@ impl Order {
     fn publish(&mut self) -> Clock {
         self.time += 1;
         let mut clock = self.known;
-        clock.0[usize::from(self.warp)] = self.time;
+        clock.advance(self.warp, self.time);
         clock
     }
 
     pub fn fence(&mut self) {
         self.known.join(&self.observed);
         self.fenced = Some(self.publish());
+    }
+
+    /// It may stand anywhere between the two accesses: in the first one's warp, the second one's, or a third.
+    pub fn fence_proxy(&mut self, proxy: Proxy) {
+        let seen = self.publish().0[Proxy::Generic as usize];
+        join(&mut self.known.0[proxy as usize], &seen);
     }
 
     /// What a store with this ordering hands to those who acquire it.

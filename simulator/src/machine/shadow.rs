@@ -4,6 +4,7 @@
 //! synchronization orders it.
 
 use super::order::Order;
+use crate::program::Proxy;
 use rustc_hash::FxHashMap;
 use std::iter;
 
@@ -20,16 +21,21 @@ pub struct Touch {
     pub lane: u8,
     /// Atomic, volatile or with an ordering. Two such accesses do not race.
     pub strong: bool,
+    pub proxy: Proxy,
 }
 
 impl Touch {
-    /// The lane of a read that all lanes make together.
+    /// The lane of an access that all lanes make together.
     pub const WHOLE_WARP: u8 = 32;
 }
 
 pub enum Conflict {
     Race(Touch),
     InFlight(Touch),
+    /// A write to what a `wgmma` or a bulk copy may still be reading.
+    BeingRead(Touch),
+    /// No proxy fence follows this generic access.
+    Unfenced(Touch),
     Unwritten,
     /// A non-coherent load of what the block wrote.
     Stale(Touch),
@@ -53,6 +59,7 @@ struct Cell {
     /// Heads a list in `Shadow::repeats`, counting from 1.
     repeats: u32,
     copies_in_flight: u16,
+    reads_in_flight: u16,
     /// `write` is a copy that no thread has yet waited for.
     is_pending: bool,
 }
@@ -112,12 +119,23 @@ impl Shadow {
                 _ => {}
             }
             let repeats = || iter::successors(repeat(cell.repeats), |&(_, next)| repeat(next));
-            if !visit.is_safe_after(cell.write) && !repeats().any(|(write, _)| visit.is_safe_after(write)) {
-                return Err(Conflict::Race(cell.write));
+            if let Err(conflict) = visit.check_after(cell.write)
+                && repeats().all(|(write, _)| visit.check_after(write).is_err())
+            {
+                return Err(conflict);
             }
+            cell.reads_in_flight = cell.reads_in_flight.saturating_add(visit.is_asynchronous().into());
             cell.add_reader(visit);
         }
         Ok(())
+    }
+
+    /// Ends a read through the async proxy.
+    pub fn finish_read(&mut self, visit: Visit) {
+        for cell in self.cells(visit).0 {
+            cell.reads_in_flight = cell.reads_in_flight.saturating_sub(1);
+            cell.add_reader(visit);
+        }
     }
 
     /// `is_copy` starts an asynchronous copy, which `finish_copy` ends.
@@ -128,12 +146,14 @@ impl Shadow {
             if cell.copies_in_flight > 0 && !(is_copy && is_repeat) {
                 return Err(Conflict::InFlight(cell.write));
             }
+            if cell.reads_in_flight > 0 && old != new {
+                let reader = cell.reads.into_iter().find(|read| read.proxy != Proxy::Generic);
+                return Err(Conflict::BeingRead(reader.unwrap_or(cell.reads[0])));
+            }
             if !is_repeat {
                 // Storing what was there from the start changes nothing that a reader saw.
                 let readers = cell.reads.into_iter().filter(|_| old != new);
-                if let Some(other) = iter::once(cell.write).chain(readers).find(|&other| !visit.is_safe_after(other)) {
-                    return Err(Conflict::Race(other));
-                }
+                iter::once(cell.write).chain(readers).try_for_each(|other| visit.check_after(other))?;
                 (cell.write, cell.repeats, cell.is_pending) = (visit.touch, 0, is_copy);
             } else if !is_copy {
                 cell.add_repeat(visit, repeats);
@@ -163,8 +183,21 @@ impl Visit<'_> {
     }
 
     #[inline(always)]
-    fn is_safe_after(self, earlier: Touch) -> bool {
-        self.follows(earlier) || self.touch.strong && earlier.strong
+    fn is_asynchronous(self) -> bool {
+        matches!(self.touch.proxy, Proxy::AsyncShared | Proxy::AsyncGlobal)
+    }
+
+    #[inline(always)]
+    fn check_after(self, earlier: Touch) -> Result<(), Conflict> {
+        let (proxy, are_strong) = (self.touch.proxy, self.touch.strong && earlier.strong);
+        if !self.follows(earlier) && !are_strong {
+            Err(Conflict::Race(earlier))
+        } else if proxy != Proxy::Generic && earlier.proxy == Proxy::Generic && !self.order.known.covers(earlier, proxy)
+        {
+            Err(Conflict::Unfenced(earlier))
+        } else {
+            Ok(())
+        }
     }
 }
 

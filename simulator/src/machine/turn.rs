@@ -97,9 +97,16 @@ impl<'t, 'd> Turn<'t, 'd> {
             return Ok(Next::Reschedule);
         }
         self.device.tallies[self.pc].executions += 1;
+        if active != 0 && !self.warp.products.claims.is_empty() && !matches!(instruction.action, Action::Warpgroup(_)) {
+            self.respect_claims()?;
+        }
         match &instruction.action {
             _ if active == 0 => {}
             Action::Nothing => {}
+            Action::Move => {
+                let values = *self.operand(0);
+                assign(&mut self.warp.registers[instruction.results[0] as usize], &values, active);
+            }
             Action::Compute(compute) => {
                 let mut values = [0; WARP_SIZE];
                 compute(&self.warp.registers, &instruction.operands, &mut values);
@@ -110,6 +117,7 @@ impl<'t, 'd> Turn<'t, 'd> {
             Action::Store(access) => self.store(access, active)?,
             Action::Atomic(access, update) => self.atomic(access, update, active)?,
             &Action::LoadMatrices { address, transpose } => self.load_matrices(address, transpose)?,
+            &Action::StoreMatrices { address, transpose } => self.store_matrices(address, transpose)?,
             &Action::CopyAsync { to, from, bytes, ignore_if } => {
                 self.start_copies(to, from, bytes, ignore_if, active)?
             }
@@ -118,7 +126,9 @@ impl<'t, 'd> Turn<'t, 'd> {
                 self.warp.copies.commit(if commit { active } else { 0 });
                 self.finish_copies(pending_groups, active)?;
             }
+            Action::Warpgroup(action) => self.run_warpgroup(action)?,
             Action::Fence => self.warp.order.fence(),
+            Action::ProxyFence(proxies) => proxies.iter().for_each(|&proxy| self.warp.order.fence_proxy(proxy)),
             Action::Sleep => self.note_poll(0),
             Action::Print { arguments, result } => self.print(arguments, result.as_ref(), active)?,
             Action::FailAssertion { arguments } => return self.fail_assertion(arguments, active).map(|()| Next::Yield),

@@ -3,6 +3,7 @@ use super::{
     copies::Copies,
     order::Order,
     paths::{Path, Paths, State},
+    products::Products,
 };
 use crate::{
     lanes::{Lanes, Mask, WARP_SIZE},
@@ -23,6 +24,7 @@ pub struct Warp {
     pub blocked_at: Option<usize>,
     pub order: Order,
     pub copies: Copies,
+    pub products: Products,
     /// Digests of the polls in this trip of a loop and in the last. Equal ones mean that the warp spins.
     pub polls: [u64; 2],
 }
@@ -55,8 +57,8 @@ impl Warp {
         let mut paths = Paths::default();
         paths.park(Path { pc: 0, lanes: live }, State::Ready);
         let local = vec![0xff; WARP_SIZE * program.local_bytes.len()];
-        let (order, copies) = (Order::new(index), Copies::default());
-        Self { registers, local, live, paths, blocked_at: None, order, copies, polls: [0; 2] }
+        let (order, copies, products) = (Order::new(index), Copies::default(), Products::new(program));
+        Self { registers, local, live, paths, blocked_at: None, order, copies, products, polls: [0; 2] }
     }
 
     pub fn local_of(&mut self, lane: usize) -> &mut [u8] {

@@ -1,0 +1,46 @@
+//! An access through the async proxy, from its start until a wait lands it.
+//!
+//! The bytes move at the start, since any access that could tell is reported.
+
+use super::{
+    fault::Fault,
+    memory::Place,
+    shadow::{Past, Touch, Visit},
+    turn::Turn,
+};
+use crate::{
+    address::Space,
+    program::{Ordering, Proxy},
+};
+
+/// The reads or the writes of one instruction.
+pub struct Flight {
+    pub pc: usize,
+    places: Vec<Place>,
+}
+
+fn proxy_of(place: Place) -> Proxy {
+    if place.space == Space::Shared { Proxy::AsyncShared } else { Proxy::AsyncGlobal }
+}
+
+impl Turn<'_, '_> {
+    pub fn new_flight(&self) -> Flight {
+        Flight { pc: self.pc, places: Vec::new() }
+    }
+
+    #[inline]
+    pub fn start_read(&mut self, flight: &mut Flight, place: Place, value: &mut [u8]) -> Result<(), Box<Fault>> {
+        flight.places.push(place);
+        let touch = Touch { proxy: proxy_of(place), ..self.touch(place.lane, Ordering::Weak) };
+        self.read_as(place, touch, if place.space == Space::Shared { Past::Written } else { Past::Any }, value)
+    }
+
+    /// What follows `landing` follows the reads.
+    pub fn land_reads(&mut self, flight: &Flight, landing: Touch) {
+        for &place in &flight.places {
+            let touch = Touch { pc: flight.pc as u32, proxy: proxy_of(place), ..landing };
+            let visit = Visit { address: place.address, bytes: place.bytes, touch, order: &self.warp.order };
+            self.block.shadow.finish_read(visit);
+        }
+    }
+}
