@@ -1,4 +1,4 @@
-"""Every case of the tuned path gives NumPy's answer in the simulator."""
+"""Every case gives NumPy's answer in the simulator."""
 
 from argparse import Namespace
 
@@ -8,7 +8,7 @@ from case import select_cases
 from run import run_case
 
 
-@pytest.mark.parametrize("case", select_cases(["core"]), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", select_cases([]), ids=lambda case: case.name)
 @pytest.mark.parametrize(("gpu_name", "seed"), [("sm_80", 0), ("sm_90", 1)])
 def test_case(case, gpu_name, seed, tmp_path):
     options = Namespace(tile_run="tile-run", device="sim", bytecode_version="13.5", timeout=300, stage_only=False)
