@@ -1,0 +1,179 @@
+"""Random branches and loops."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .accesses import Pointers
+from .arithmetic import binary, cast, compare, offset
+from .builder import Builder, Index
+from .elements import I8, I16, I32, I64, require
+from .ir import Op, Tile, Value
+from .places import bound, condition, pointer_place, scalar, splat
+from .products import factor, initial_sum, multiply, random_product
+from .statements import STRAIGHT, Statement, combine
+from .values import adapt, load_from, obtain, pick, small, source
+
+
+def statements(g: Builder, count: int) -> None:
+    nested: dict[Statement, float] = {branch: 1.5, loop: 3, early_return: 0.15}
+    weights = STRAIGHT | {each: weight / 3 ** len(g.scope.enclosing) for each, weight in nested.items()}
+    for _ in range(count):
+        statement = g.weighted(weights)
+        any(g.attempt(statement) for _ in range(3))
+
+
+def tokens(g: Builder, buffers: list[Value]) -> list[Value]:
+    return [g.scope.tokens[buffer] for buffer in buffers]
+
+
+def take_tokens(g: Builder, buffers: list[Value], values: list[Value]) -> list[Value]:
+    """Gives the values before the tokens."""
+    count = len(values) - len(buffers)
+    for known in g.scope.tokens, g.scope.store_tokens:
+        known.update(zip(buffers, values[count:]))
+    return values[:count]
+
+
+def leave(g: Builder, kind: str, values: list[Value]) -> None:
+    g.add(Op(kind, values, []))
+
+
+def decision(g: Builder) -> Value:
+    """Sometimes it depends on data, on which all threads must agree."""
+    if g.scope.tiles and g.chance(0.3):
+        return bound(g, adapt(g, pick(g), Tile((), I32)))
+    return condition(g)
+
+
+def branch(g: Builder) -> None:
+    chooser, buffers = decision(g), list(g.scope.tokens)
+    tiles, regions = [pick(g).tile for _ in range(g.between(0, 2))], []
+    for _ in range(2):
+        with g.region("if") as region:
+            statements(g, g.between(0, 2))
+            yielded = [obtain(g, tile, 0.9) for tile in tiles] + tokens(g, buffers)
+            leave(g, "yield", yielded)
+        regions.append(region)
+    results = g.add(Op("if", [chooser], [Value(value.type) for value in yielded], regions=regions))
+    g.offer(*take_tokens(g, buffers, results))
+
+
+def leave_if(g: Builder, chooser: Value, kind: str, values: Callable[[], list[Value]]) -> None:
+    with g.region("if") as region:
+        statements(g, g.one_of(0, 0, 1))
+        leave(g, kind, values())
+    g.add(Op("if", [chooser], [], regions=[region]))
+
+
+def early_return(g: Builder) -> None:
+    require("for" not in g.scope.enclosing, "cannot leave a `for`")
+    chooser = decision(g)
+    require(not g.peek(chooser) or g.chance(0.2), "leaves little to check")
+    leave_if(g, chooser, "return", list)
+
+
+@dataclass
+class Carried:
+    initial: list[Value]
+    advance: Callable[[list[Value]], list[Value]]
+
+
+def carried_tile(g: Builder) -> Carried:
+    def advance(current: list[Value]) -> list[Value]:
+        if len(current) == 2 and g.chance(0.5):
+            return current[::-1]
+        new = [obtain(g, value.tile, 0.8) for value in current]
+        return [combine(g, old, value) if g.chance(0.8) else value for old, value in zip(current, new)]
+
+    first = pick(g)
+    return Carried([first, obtain(g, first.tile)] if g.chance(0.2) else [first], advance)
+
+
+def stream(g: Builder, tile: Tile) -> tuple[Value, Callable[[Value], tuple[Value, Value]]]:
+    """Pointers to carry, and what loads through them and moves them on."""
+    buffer = source(g, tile.number)
+    first = pointer_place(g, buffer, tile.shape, is_injective=False)
+    distance = g.one_of(tile.shape[-1] if tile.shape else 1, tile.size, 16, 64, 1, 2)
+
+    def advance(pointers: Value) -> tuple[Value, Value]:
+        moved = offset(g, pointers, splat(g, tile.of(g.one_of(I32, I64)), distance))
+        return load_from(g, buffer, Pointers(g.one_of(pointers, pointers, pointers, moved), first.mask)), moved
+
+    return first.pointers, advance
+
+
+def carried_pointers(g: Builder) -> Carried:
+    first, step = stream(g, Tile(g.shape(), g.one_of(*g.numbers)))
+
+    def advance(current: list[Value]) -> list[Value]:
+        value, moved = step(current[0])
+        g.offer(value)
+        return [moved]
+
+    return Carried([first], advance)
+
+
+def carried_product(g: Builder) -> Carried:
+    shapes = random_product(g, pick(g) if g.scope.tiles and g.chance(0.3) else None)
+    tiles = shapes.lhs, shapes.rhs
+    streams = {side: stream(g, tile) for side, tile in enumerate(tiles) if g.chance(0.3)}
+    invariant = {side: factor(g, tile, 0.5) for side, tile in enumerate(tiles) if g.chance(0.12)}
+
+    def advance(current: list[Value]) -> list[Value]:
+        total, factors, moved = current[0], dict(invariant), []
+        for (side, (_, step)), pointers in zip(streams.items(), current[1:]):
+            factors[side], following = step(pointers)
+            moved.append(following)
+        lhs, rhs = (factors.get(side) or factor(g, tile, 0.2) for side, tile in enumerate(tiles))
+        if g.chance(0.15):
+            total = combine(g, total, small(g, obtain(g, total.tile)))
+        total = multiply(g, lhs, rhs, total)
+        g.offer(*(value for value in (lhs, rhs, total) if g.chance(0.3)))
+        return [total, *moved]
+
+    return Carried([initial_sum(g, shapes.acc), *(first for first, _ in streams.values())], advance)
+
+
+def loop(g: Builder) -> None:
+    kinds = {carried_tile: 3.0, carried_product: 4.0, carried_pointers: 1.0}
+    plans = [g.weighted(kinds)(g) for _ in range(g.one_of(1, 1, 2, 2, 3))]
+    # A loop that writes nothing need not carry tokens, and can then load ahead.
+    buffers = list(g.scope.tokens) if g.chance(0.6) else []
+    initial = [value for plan in plans for value in plan.initial] + tokens(g, buffers)
+    is_counted, trips = g.chance(0.75), g.one_of(0, 1, 2, 3, 3, 4, 5, 5, 7)
+    number, first, step = (
+        g.weighted({I32: 8, I64: 2, I16: 0.5, I8: 0.5}),
+        g.one_of(0, 0, 0, 1, -3),
+        g.one_of(1, 1, 2, 3),
+    )
+    end = first + trips * step - g.between(0, step - 1)
+    bounds = [scalar(g, value, number) for value in (first, end, step)]
+    with g.region("for" if is_counted else "loop", [bounds[0], *initial]) as body:
+        counter, current = body.parameters[0], take_tokens(g, buffers, body.parameters[1:])
+        if not buffers:
+            g.scope.tokens = {}
+        trip = cast(g, counter, I32)
+        trip = binary(g, "addi", trip, scalar(g, -first)) if first < 0 else trip
+        g.scope.counters.append(Index(trip, max(end - 1, first) - min(first, 0)))
+        following = [] if is_counted else [binary(g, "addi", counter, bounds[2])]
+
+        def state(head: list[Value]) -> Callable[[], list[Value]]:
+            return lambda: head + current + tokens(g, buffers)
+
+        if not is_counted:
+            leave_if(g, compare(g, "greater_than_or_equal", counter, bounds[1]), "break", state([counter]))
+        g.offer(*(value for value in current if not value.tile.is_pointer and g.chance(0.5)))
+        position = 0
+        for plan in plans:
+            statements(g, g.one_of(0, 0, 1, 2))
+            span = slice(position, position := position + len(plan.initial))
+            current[span] = plan.advance(current[span])
+            if g.chance(0.1):
+                leave_if(g, decision(g), "continue" if is_counted or g.chance(0.5) else "break", state(following))
+        statements(g, g.one_of(0, 0, 1) if buffers else 0)
+        leave(g, "continue", state(following)())
+    name = "loop" if not is_counted else "for unsigned" if min(first, end) >= 0 and g.chance(0.2) else "for"
+    operands = [*bounds, *initial] if is_counted else [bounds[0], *initial]
+    results = [Value(value.type) for value in (initial if is_counted else operands)]
+    results = g.add(Op(name, operands, results, regions=[body]))
+    g.offer(*(value for value in take_tokens(g, buffers, results) if not value.tile.is_pointer))

@@ -1,0 +1,84 @@
+"""Matrix products and their meanings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .accesses import require_exact_sum
+from .arithmetic import binary, constant, read_as
+from .builder import Builder
+from .elements import ARITHMETIC_FLOATS, BF16, E4M3, E5M2, E8M0, F16, F32, F64, I8, I32, TF32, Array
+from .ir import Shape, Tile, Value, types
+from .places import whole_place
+from .shapes import permute
+from .values import convert, fresh, load_from, obtain, small
+
+FACTORS = {F16: 10, BF16: 3, TF32: 3, F32: 2, F64: 1.5, I8: 3, E4M3: 1, E5M2: 1}
+
+
+@dataclass
+class Product:
+    lhs: Tile
+    rhs: Tile
+    acc: Tile
+
+
+def random_product(g: Builder, like: Value | None = None) -> Product:
+    """If there is a matrix `like`, one factor has its shape."""
+    factor = g.weighted(FACTORS)
+    half_sum = factor in (F16, E4M3, E5M2) and g.chance(0.2)
+    total = I32 if factor is I8 else F64 if factor is F64 else F16 if half_sum else F32
+    largest = min(max(g.index_bits // 2 + 1, 4), 6 if factor in (F32, F64) else 7)
+    m, n, k = (1 << (g.between(0, largest) if g.chance(0.25) else g.between(4, largest)) for _ in range(3))
+    batch: Shape = (g.one_of(1, 2, 2, 4, 8),) if g.chance(0.15) and max(m * n, m * k, n * k) <= 1024 else ()
+    if like and len(like.shape) in (2, 3) and max(like.shape) <= 128:
+        batch = like.shape[:-2]
+        m, k, n = g.one_of((*like.shape[-2:], n), (*like.shape[-2:], n), (m, *like.shape[-2:]))
+        if batch and batch[0] * max(m * n, m * k, n * k) > 8192:
+            batch = ()
+    return Product(Tile((*batch, m, k), factor), Tile((*batch, k, n), factor), Tile((*batch, m, n), total))
+
+
+def factor(g: Builder, tile: Tile, reuse: float) -> Value:
+    kind = g.weighted({"plain": 10, "transposed": 3, "converted": 2, "shifted": 1})
+    if kind == "transposed":
+        axes = [*range(len(tile.shape) - 2), len(tile.shape) - 1, len(tile.shape) - 2]
+        return permute(g, factor(g, tile.shaped([tile.shape[axis] for axis in axes]), reuse), axes)
+    if kind == "converted":
+        return convert(g, fresh(g, tile.of(g.one_of(F32, F16, BF16, E4M3, I8))), tile.number)
+    value = obtain(g, tile, reuse)
+    if tile.number.is_float:
+        value = small(g, value)
+    if kind == "shifted" and tile.number in ARITHMETIC_FLOATS:
+        return binary(g, "addf", value, constant(g, tile, 1))
+    return value
+
+
+def multiply(g: Builder, lhs: Value, rhs: Value, acc: Value) -> Value:
+    operands, signs = [lhs, rhs, acc], [g.one_of("signed", "unsigned") for _ in range(2)]
+
+    def whole(a: Array, b: Array, c: Array) -> Any:
+        return (read_as(signs[0], I8, a).astype(float) @ read_as(signs[1], I8, b).astype(float)).astype(np.int64) + c
+
+    def exact(a: Array, b: Array, c: Array) -> Any:
+        # Tensor cores keep fewer bits of a sum than its type has.
+        require_exact_sum(acc.number, 2 * (abs(a) @ abs(b) + abs(c)), a, b, c)
+        return a @ b + c
+
+    def scaled(a: Array, b: Array, c: Array, a_scale: Array, b_scale: Array) -> Any:
+        return exact(a * a_scale.repeat(32, -1), b * b_scale.repeat(32, -2), c)
+
+    if lhs.number is I8:
+        return g.pure(f"mmai $0, $1, $2 {' '.join(signs)} : {types(operands)}", operands, acc.type, whole)
+    *batch, m, k = lhs.shape
+    if lhs.number.bits == 8 and acc.number is F32 and k >= 32 and g.chance(0.5):
+        for shape in (*batch, m, k // 32), (*batch, k // 32, rhs.shape[-1]):
+            buffer = g.buffer(E8M0, (1, 2, 4))
+            operands.append(load_from(g, buffer, whole_place(g, buffer, shape)))
+        return g.pure(f"mmaf_scaled $0, $1, $2, $3, $4 : {types(operands)}", operands, acc.type, scaled)
+    return g.pure(f"mmaf $0, $1, $2 : {types(operands)}", operands, acc.type, exact)
+
+
+def initial_sum(g: Builder, tile: Tile) -> Value:
+    return constant(g, tile, 0) if g.chance(0.6) else small(g, obtain(g, tile))

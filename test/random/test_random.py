@@ -1,0 +1,38 @@
+"""The first few random kernels agree with the interpreter, and the tester can tell when one does not."""
+
+from dataclasses import replace
+
+import pytest
+
+from differential.check import Setup
+from differential.generate import generate
+from differential.ir import walk
+from differential.rewrite import rewritten
+from differential.shrink import shrink
+from sweep import outcome, setup_for
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_kernel(seed):
+    assert outcome(generate(seed), setup_for(seed)) is None
+
+
+def miscompiled(kernel):
+    """Its text scans in the other direction from the one that its meaning does."""
+    scans = [op for op in walk(kernel.ops) if "reverse=true" in op.text]
+    edits = {op: [replace(op, text=op.text.replace("reverse=true", "reverse=false"))] for op in scans}
+    return replace(kernel, ops=rewritten(kernel.ops, edits.get, {}))
+
+
+def test_a_wrong_answer_is_found_and_shrunk():
+    def fails(kernel):
+        failure = outcome(kernel, Setup())
+        return failure is not None and failure.kind == "wrong answer"
+
+    large = (kernel for kernel in map(generate, range(500)) if len(list(walk(kernel.ops))) > 100)
+    failing = next(
+        kernel for kernel in map(miscompiled, filter(lambda k: "reverse=true" in str(k), large)) if fails(kernel)
+    )
+    small = shrink(failing, fails, seconds=300)
+    assert fails(small)
+    assert "scan" in str(small) and len(list(walk(small.ops))) < 40
