@@ -17,6 +17,7 @@ mod product;
 mod program;
 mod report;
 mod syntax;
+mod tensor_map;
 
 pub use address::buffer_address;
 pub use counters::{Counters, Line};

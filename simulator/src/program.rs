@@ -8,6 +8,9 @@ use std::ops::Range;
 
 pub type Register = u32;
 
+/// Few, so that blocks often share one.
+pub const MULTIPROCESSORS: u64 = 4;
+
 pub struct Program<'m> {
     pub module: &'m Module,
     /// The entry starts at 0.
@@ -43,6 +46,7 @@ pub enum Special {
     GridExtent(usize),
     Lane,
     Warp,
+    Multiprocessor,
     /// Lanes that are below, equal to and above this one.
     LaneMask([bool; 3]),
     DynamicSharedBytes,
@@ -108,6 +112,9 @@ pub enum Action {
         pending_groups: u64,
     },
     Warpgroup(Warpgroup),
+    Bulk(Bulk),
+    /// The first operand is the address.
+    Mbarrier(Address, Mbarrier),
     Fence,
     ProxyFence(&'static [Proxy]),
     Sleep,
@@ -193,6 +200,46 @@ pub struct WideProduct {
 pub enum Major {
     K,
     Mn,
+}
+
+pub enum Bulk {
+    Copy(Box<BulkCopy>),
+    Commit,
+    Wait { pending_groups: u64, reads_only: bool },
+    ReplaceInMap { address: Address, field: Range<usize> },
+    PublishMap { to: Address, from: Address },
+    AcquireMap(Address),
+}
+
+/// Operands: the shared address, the tensor map and the coordinates or else the global address and the size, and the
+/// mbarrier.
+pub struct BulkCopy {
+    pub shared: Address,
+    pub global: Address,
+    /// `None` for a copy with no tensor map.
+    pub rank: Option<usize>,
+    /// `None` for a store.
+    pub mbarrier: Option<Address>,
+}
+
+/// The second operand is a count of arrivals or bytes, or the phase to test.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mbarrier {
+    Initialize,
+    Invalidate,
+    Expect,
+    Arrive {
+        expects: bool,
+        ordering: Ordering,
+    },
+    /// `is_counted` if the mbarrier's count allows for this arrival.
+    ArriveAfterCopies {
+        is_counted: bool,
+    },
+    Test {
+        by_parity: bool,
+        ordering: Ordering,
+    },
 }
 
 /// Operands: the barrier's number, its thread count (0 for the whole block), and a reduction's predicate.

@@ -41,6 +41,17 @@ def run(function, *arguments, grid=1, gpu=80, warps=4, stages=3, seed=0, edit=la
     return simulate(edit(compiled.asm["ptx"]), *arguments, np.zeros(size, np.uint8) if size else 0, 0, **launch)
 
 
+def replacing(pattern, replacement):
+    """An edit for `run`."""
+
+    def edit(ptx):
+        edited, count = re.subn(pattern, replacement, ptx)
+        assert count > 0
+        return edited
+
+    return edit
+
+
 def ran(outcome, pattern):
     return any(re.search(pattern, opcode) for opcode in outcome.counters["opcodes"])
 

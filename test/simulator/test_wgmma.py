@@ -1,11 +1,9 @@
 """`wgmma` and `stmatrix`: Triton's PTX gives NumPy's answers, and each planted mistake draws its report."""
 
-import re
-
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
-from peer import attend, multiply, ran, run
+from peer import attend, multiply, ran, replacing, run
 from simulate import Reported, kernel, simulate
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
@@ -39,9 +37,7 @@ def test_f16_sums():
     with pytest.raises(Reported, match=r"(?s)read of an accumulator register.*mov\.b32 \{"):
         multiply(np.float16, np.float16, gpu=90)
 
-    def mend(ptx):
-        return re.sub(r"wgmma\.commit_group\S*;", r"\g<0> wgmma.wait_group.sync.aligned 0;", ptx)
-
+    mend = replacing(r"wgmma\.commit_group\S*;", r"\g<0> wgmma.wait_group.sync.aligned 0;")
     assert ran(multiply(np.float16, np.float16, gpu=90, edit=mend), "wgmma.*k16.f16.f16.f16")
 
 
@@ -128,11 +124,7 @@ def test_stmatrix(transposed):
     ],
 )
 def test_matmul_with_an_edit(pattern, replacement, report, seed):
-    def edit(ptx):
-        edited, count = re.subn(pattern, replacement, ptx)
-        assert count > 0
-        return edited
-
+    edit = replacing(pattern, replacement)
     if report is None:
         multiply(np.float16, np.float32, gpu=90, seed=seed, edit=edit)
     else:

@@ -39,6 +39,12 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
         "ret" | "exit" => Ok(Action::Exit),
         // A launch runs alone, so any grid before it has finished.
         "griddepcontrol" => decoder.require(&["wait", "launch_dependents"]).map(|_| Action::Nothing),
+        "setmaxnreg" => {
+            decoder.whole_warp()?;
+            decoder.require(&["inc", "dec"])?;
+            decoder.require(&["u32"])?;
+            decoder.immediate().map(|_| Action::Nothing)
+        }
         "trap" | "brkpt" => Ok(Action::Trap),
         "nanosleep" => {
             let number = decoder.next_type()?;

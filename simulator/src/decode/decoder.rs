@@ -89,6 +89,10 @@ impl<'d, 'm> Decoder<'d, 'm> {
         self.one_of(words).ok_or(Problem::Unknown)
     }
 
+    pub fn require_all(&mut self, words: &[&str]) -> Result<(), Problem> {
+        words.iter().try_for_each(|&word| self.require(&[word]).map(drop))
+    }
+
     pub fn flag(&mut self, word: &str) -> bool {
         self.one_of(&[word]).is_some()
     }
@@ -225,10 +229,13 @@ impl<'d, 'm> Decoder<'d, 'm> {
 
     /// A variable's own space stands in for a generic one, and for `.param`, which `space` gives as `None`.
     pub fn address(&mut self, space: Option<Space>) -> Result<Address, Problem> {
-        let base = match self.next_operand()? {
-            Operand::Address(parts) if parts.len() == 1 => &parts[0],
-            _ => return Err(Problem::Operand("needs an address in brackets".to_owned())),
-        };
+        match self.next_operand()? {
+            Operand::Address(parts) if parts.len() == 1 => self.address_at(&parts[0], space),
+            _ => Err(Problem::Operand("needs an address in brackets".to_owned())),
+        }
+    }
+
+    pub fn address_at(&mut self, base: &Operand, space: Option<Space>) -> Result<Address, Problem> {
         let mut address = Address { space: space.unwrap_or(self.symbols.parameter_space()), offset: 0, mask: u64::MAX };
         let mut home = None;
         if let Operand::Name(name, offset) = *base {

@@ -19,8 +19,7 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
     if decoder.name == "mma" {
         return multiply(decoder);
     }
-    decoder.require(&["m8n8"])?;
-    decoder.require(&["b16"])?;
+    decoder.require_all(&["m8n8", "b16"])?;
     if decoder.name == "movmatrix" {
         decoder.require(&["trans"])?;
         decoder.result(Type::U32)?;
@@ -40,8 +39,7 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
 impl Decoder<'_, '_> {
     pub fn whole_warp(&mut self) -> Result<(), Problem> {
         self.members = Members::WholeWarp;
-        self.require(&["sync"])?;
-        self.require(&["aligned"]).map(drop)
+        self.require_all(&["sync", "aligned"])
     }
 
     /// M, N and K.

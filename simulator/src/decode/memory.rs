@@ -24,10 +24,11 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
             cache_hints(decoder).map(|()| Action::Store(access))
         }
         "atom" | "red" => atomic(decoder),
-        "cp" if !decoder.modifiers.contains(&"bulk") => copy_async(decoder),
+        "cp" => copy_async(decoder),
         "membar" => decoder.require(&["cta", "gl", "sys"]).map(|_| Action::Fence),
         "fence" if decoder.modifiers.contains(&"proxy") => proxy_fence(decoder),
         "fence" => {
+            decoder.flag("mbarrier_init");
             decoder.one_of(&["sc", "acq_rel", "acquire", "release"]);
             decoder.require(&SCOPES).map(|_| Action::Fence)
         }
@@ -43,7 +44,7 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
         }
         "prefetch" | "prefetchu" => {
             let space = space(decoder);
-            decoder.modifier(|word| (word == "L1" || word.starts_with("L2")).then_some(()));
+            decoder.modifier(|word| (matches!(word, "L1" | "tensormap") || word.starts_with("L2")).then_some(()));
             decoder.address(space).map(|_| Action::Nothing)
         }
         // No cache is simulated, so a policy is never read.
@@ -56,7 +57,7 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
     }
 }
 
-const SCOPES: [&str; 4] = ["cta", "cluster", "gpu", "sys"];
+pub const SCOPES: [&str; 4] = ["cta", "cluster", "gpu", "sys"];
 
 fn proxy_fence(decoder: &mut Decoder) -> Result<Action, Problem> {
     decoder.flag("proxy");
@@ -94,15 +95,19 @@ fn shape(decoder: &mut Decoder) -> Result<(Type, usize), Problem> {
     }
 }
 
-fn access(decoder: &mut Decoder, element: Type, count: usize, usual: Ordering) -> Result<Access, Problem> {
-    let ordering = decoder.modifier(|word| match word {
+pub fn ordering(decoder: &mut Decoder) -> Option<Ordering> {
+    decoder.modifier(|word| match word {
         "weak" => Some(Ordering::Weak),
         "relaxed" | "volatile" => Some(Ordering::Relaxed),
         "acquire" => Some(Ordering::Acquire),
         "release" => Some(Ordering::Release),
         "acq_rel" => Some(Ordering::AcquireRelease),
         _ => None,
-    });
+    })
+}
+
+fn access(decoder: &mut Decoder, element: Type, count: usize, usual: Ordering) -> Result<Access, Problem> {
+    let ordering = ordering(decoder);
     // Every scope holds the whole block, and races are sought only within a block.
     decoder.one_of(&SCOPES);
     let space = space(decoder);
@@ -116,7 +121,7 @@ fn access(decoder: &mut Decoder, element: Type, count: usize, usual: Ordering) -
     })
 }
 
-fn cache_hints(decoder: &mut Decoder) -> Result<(), Problem> {
+pub fn cache_hints(decoder: &mut Decoder) -> Result<(), Problem> {
     if decoder.flag("L2::cache_hint") {
         decoder.source(Type::U64)?;
     }

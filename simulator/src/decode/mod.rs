@@ -4,6 +4,7 @@
 //! of the machine than registers, as `matrix` does, is complete in that one file.
 
 mod bits;
+mod bulk;
 mod compare;
 mod control;
 mod convert;
@@ -31,12 +32,13 @@ use symbols::Symbols;
 /// A family answers `Problem::OtherFamily`, before it takes any modifier or operand, for a name that is not its own.
 type Family = fn(&mut Decoder) -> Result<Action, Problem>;
 
-const FAMILIES: [Family; 10] = [
+const FAMILIES: [Family; 11] = [
     float::decode,
     integer::decode,
     bits::decode,
     compare::decode,
     convert::decode,
+    bulk::decode,
     memory::decode,
     matrix::decode,
     warp::decode,

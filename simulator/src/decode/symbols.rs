@@ -3,7 +3,7 @@
 use crate::{
     Module, Report,
     address::{FIRST_OFFSET, FIRST_VARIABLE_REGION, Space, buffer_address, region_of},
-    program::{Action, Preset, Program, Register, Special},
+    program::{Action, MULTIPROCESSORS, Preset, Program, Register, Special},
     syntax::{Function, Initial, Storage, Variable},
 };
 use rustc_hash::FxHashMap;
@@ -302,6 +302,8 @@ fn special_register(name: &str) -> Option<Preset> {
         "%nctaid" => Special::GridExtent(axis?),
         "%laneid" => Special::Lane,
         "%warpid" => Special::Warp,
+        "%smid" => Special::Multiprocessor,
+        "%nsmid" => return Some(Preset::Constant(MULTIPROCESSORS)),
         "%lanemask_lt" => Special::LaneMask([true, false, false]),
         "%lanemask_le" => Special::LaneMask([true, true, false]),
         "%lanemask_eq" => Special::LaneMask([false, true, false]),

@@ -13,6 +13,7 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
         "vote" => vote,
         "redux" => reduce,
         "match" => find_equal,
+        "elect" => return elect(decoder),
         "activemask" => {
             let word = decoder.next_type()?;
             decoder.result(word)?;
@@ -34,6 +35,14 @@ fn among_members<const M: usize>(operation: impl Fn(&[&Lanes], usize, Mask) -> [
             results.iter_mut().zip(values).for_each(|(result, value)| result[lane] = value);
         }
     })
+}
+
+/// The ISA does not say which lane wins. Here it is the last, so that code which counts on lane 0 shows.
+fn elect(decoder: &mut Decoder) -> Result<Action, Problem> {
+    decoder.require(&["sync"])?;
+    decoder.result_and_predicate(Type::U32)?;
+    decoder.member_mask()?;
+    Ok(among_members(|_, lane, members| [members.ilog2().into(), (members.ilog2() as usize == lane).into()]))
 }
 
 fn shuffle(decoder: &mut Decoder, word: Type) -> Result<Action, Problem> {

@@ -1,5 +1,6 @@
 use super::{
-    Device, barriers::Barriers, fault::Fault, order::Clock, products::Started, shadow::Shadow, turn::Turn, warp::Warp,
+    Device, barriers::Barriers, fault::Fault, maps::Acquired, mbarriers::Mbarriers, order::Clock, products::Started,
+    shadow::Shadow, turn::Turn, warp::Warp,
 };
 use crate::{Report, lanes::WARP_SIZE, program::Program};
 use rustc_hash::FxHashMap;
@@ -12,6 +13,7 @@ pub struct Block {
 }
 
 /// What a block's warps share.
+#[derive(Default)]
 pub struct Common {
     pub index: [u32; 3],
     /// Indexed by address.
@@ -21,16 +23,17 @@ pub struct Common {
     /// By address: what a load that acquires from there learns.
     pub released: FxHashMap<u64, Clock>,
     pub started_products: Started,
+    pub mbarriers: Mbarriers,
+    pub acquired_maps: Acquired,
 }
 
 impl Block {
     pub fn new(device: &Device, index: [u32; 3]) -> Self {
         let warp_count = (device.launch.block.iter().product::<u32>() as usize).div_ceil(WARP_SIZE);
         let shared = vec![0xff; device.program.dynamic_shared_start() as usize + device.launch.dynamic_shared_bytes];
-        let (shadow, barriers, released, started_products) = Default::default();
         Self {
             warps: (0..warp_count).map(|warp| Warp::new(device, index, warp)).collect(),
-            common: Common { index, shared, shadow, barriers, released, started_products },
+            common: Common { index, shared, ..Common::default() },
             spun_at: None,
         }
     }
@@ -41,10 +44,14 @@ impl Block {
 
     /// For a block whose warps have all exited.
     pub fn check_end(&self, program: &Program) -> Result<(), Report> {
-        let lone = self.common.started_products.values().map(|start| start.first).min_by_key(|first| first.pc);
-        lone.map_or(Ok(()), |first| {
-            let fault = Fault::of_warp("not all four warps of the warpgroup ran this wgmma");
-            Err(fault.report(program, first.pc as usize, self.common.index, first.warp.into()))
+        let lone = self.common.started_products.values().map(|start| start.first);
+        let stores = self.warps.iter().flat_map(|warp| warp.stores.still_reading());
+        let copies = self.common.mbarriers.loads_in_flight().chain(stores).map(|copy| copy.start);
+        let problems = (lone.map(|touch| (touch, "not all four warps of the warpgroup ran this wgmma")))
+            .chain(copies.map(|touch| (touch, "the block ends while this copy still uses its shared memory")));
+        problems.min_by_key(|(touch, _)| touch.pc).map_or(Ok(()), |(touch, message)| {
+            let fault = Fault::of_lane(touch.lane.into(), message);
+            Err(fault.report(program, touch.pc as usize, self.common.index, touch.warp.into()))
         })
     }
 

@@ -2,7 +2,7 @@
 //!
 //! The bytes move at once, since any access that could tell is reported.
 
-use super::{fault::Fault, memory::Place, shadow::Visit, traffic::Traffic, turn::Turn};
+use super::{fault::Fault, memory::Place, shadow::Touch, traffic::Traffic, turn::Turn};
 use crate::{
     lanes::{Mask, WARP_SIZE, lanes_of},
     program::{Address, Ordering},
@@ -14,9 +14,11 @@ pub struct Copies {
     /// For each lane, oldest first.
     in_flight: [VecDeque<Copy>; WARP_SIZE],
     committed_groups: [u64; WARP_SIZE],
+    /// The mbarriers that have taken copies over, each with the group of the first.
+    handed: [VecDeque<(u64, Place)>; WARP_SIZE],
 }
 
-struct Copy {
+pub struct Copy {
     pc: usize,
     group: u64,
     to: Place,
@@ -27,6 +29,13 @@ struct Copy {
 impl Copies {
     pub fn commit(&mut self, lanes: Mask) {
         lanes_of(lanes).for_each(|lane| self.committed_groups[lane] += 1);
+    }
+
+    /// All the copies that the place's lane has in flight.
+    pub fn hand_over(&mut self, mbarrier: Place) -> Vec<Copy> {
+        let copies = Vec::from(std::mem::take(&mut self.in_flight[mbarrier.lane]));
+        self.handed[mbarrier.lane].extend(copies.first().map(|first| (first.group, mbarrier)));
+        copies
     }
 }
 
@@ -65,15 +74,8 @@ impl Turn<'_, '_> {
         Ok(())
     }
 
-    /// Reads in pieces whose sizes are powers of two.
     fn read_source(&mut self, from: Place, value: &mut [u8]) -> Result<(), Box<Fault>> {
-        let mut done = 0;
-        while done < from.bytes {
-            let piece = Place { address: from.address + done as u64, bytes: 1 << (from.bytes - done).ilog2(), ..from };
-            self.read(piece, Ordering::Weak, false, &mut value[done..])?;
-            done += piece.bytes;
-        }
-        Ok(())
+        from.pieces().try_for_each(|(piece, done)| self.read(piece, Ordering::Weak, false, &mut value[done..]))
     }
 
     pub fn finish_copies(&mut self, pending_groups: u64, active: Mask) -> Result<(), Box<Fault>> {
@@ -83,21 +85,25 @@ impl Turn<'_, '_> {
             while let Some(copy) = self.warp.copies.in_flight[lane].pop_front_if(|copy| copy.group < first_pending) {
                 // Reports name the copy. Its source may be read as late as now, so that is checked again.
                 self.pc = copy.pc;
-                let mut value = [0; 16];
-                self.read_source(copy.from, &mut value)?;
-                if self.peek(copy.to)? != &value[..copy.to.bytes] {
-                    let source = self.describe(copy.from);
-                    return Err(Fault::of_lane(
-                        lane,
-                        format!("{source} changed while a copy from there was in flight"),
-                    ));
-                }
-                let touch = self.touch(lane, Ordering::Weak);
-                let visit = Visit { address: copy.to.address, bytes: copy.to.bytes, touch, order: &self.warp.order };
-                self.block.shadow.finish_copy(visit);
+                self.read_source(copy.from, &mut [0; 16])?;
+                self.land_copy(&copy, self.touch(lane, Ordering::Weak))?;
+            }
+            while let Some((_, mbarrier)) =
+                self.warp.copies.handed[lane].pop_front_if(|(group, _)| *group < first_pending)
+            {
+                self.wait_for_late_arrivals(mbarrier)?;
             }
         }
         self.pc = wait_pc;
+        Ok(())
+    }
+
+    pub fn land_copy(&mut self, copy: &Copy, landing: Touch) -> Result<(), Box<Fault>> {
+        if copy.from.bytes > 0 && self.peek(copy.to)?[..copy.from.bytes] != *self.peek(copy.from)? {
+            let message = format!("{} changed while a copy from there was in flight", self.describe(copy.from));
+            return Err(Fault::of_lane(copy.from.lane, message));
+        }
+        self.block.shadow.finish_copy(copy.to.visit(Touch { pc: copy.pc as u32, ..landing }, &self.warp.order));
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-use super::shadow::Touch;
+use super::{order::MOST_WARPS, shadow::Touch};
 use crate::{Report, lanes::WARP_SIZE, program::Program};
 
 /// What went wrong in the instruction that a warp is running.
@@ -24,6 +24,7 @@ impl Fault {
 
     pub fn report(self, program: &Program, pc: usize, [x, y, z]: [u32; 3], warp: usize) -> Report {
         let who = |warp: usize, lane: Option<usize>| match lane.filter(|&lane| lane < WARP_SIZE) {
+            _ if warp >= MOST_WARPS => "a copy".to_owned(),
             Some(lane) => format!("thread {}", warp * WARP_SIZE + lane),
             None => format!("warp {warp}"),
         };

@@ -5,6 +5,7 @@
 use super::{
     fault::Fault,
     memory::Place,
+    order::Order,
     shadow::{Past, Touch, Visit},
     turn::Turn,
 };
@@ -15,7 +16,7 @@ use crate::{
 
 /// The reads or the writes of one instruction.
 pub struct Flight {
-    pub pc: usize,
+    pc: usize,
     places: Vec<Place>,
 }
 
@@ -35,12 +36,25 @@ impl Turn<'_, '_> {
         self.read_as(place, touch, if place.space == Space::Shared { Past::Written } else { Past::Any }, value)
     }
 
+    #[inline]
+    pub fn start_write(&mut self, flight: &mut Flight, place: Place, value: &[u8]) -> Result<(), Box<Fault>> {
+        flight.places.push(place);
+        self.write_as(place, Touch { proxy: proxy_of(place), ..self.touch(place.lane, Ordering::Weak) }, true, value)
+    }
+
     /// What follows `landing` follows the reads.
     pub fn land_reads(&mut self, flight: &Flight, landing: Touch) {
-        for &place in &flight.places {
-            let touch = Touch { pc: flight.pc as u32, proxy: proxy_of(place), ..landing };
-            let visit = Visit { address: place.address, bytes: place.bytes, touch, order: &self.warp.order };
-            self.block.shadow.finish_read(visit);
-        }
+        flight.visits(landing, &self.warp.order).for_each(|visit| self.block.shadow.finish_read(visit));
+    }
+
+    pub fn land_writes(&mut self, flight: &Flight, landing: Touch) {
+        flight.visits(landing, &self.warp.order).for_each(|visit| self.block.shadow.finish_copy(visit));
+    }
+}
+
+impl Flight {
+    fn visits<'o>(&self, landing: Touch, order: &'o Order) -> impl Iterator<Item = Visit<'o>> {
+        let touch = Touch { pc: self.pc as u32, ..landing };
+        self.places.iter().map(move |&place| place.visit(Touch { proxy: proxy_of(place), ..touch }, order))
     }
 }

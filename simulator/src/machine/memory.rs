@@ -2,6 +2,7 @@
 
 use super::{
     fault::Fault,
+    order::{MOST_WARPS, Order},
     shadow::{Conflict, Past, Touch, Visit},
     traffic::Traffic,
     turn::Turn,
@@ -23,6 +24,24 @@ pub struct Place {
     pub space: Space,
     pub address: u64,
     pub bytes: usize,
+}
+
+impl Place {
+    #[inline(always)]
+    pub fn visit(self, touch: Touch, order: &Order) -> Visit<'_> {
+        Visit { address: self.address, bytes: self.bytes, touch, order }
+    }
+
+    /// Parts whose sizes are powers of two, largest first, with their offsets.
+    #[inline(always)]
+    pub fn pieces(self) -> impl Iterator<Item = (Self, usize)> {
+        let mut done = 0;
+        std::iter::from_fn(move || {
+            let (offset, bytes) = (done, 1 << (self.bytes - done).checked_ilog2()?);
+            done += bytes;
+            Some((Self { address: self.address.wrapping_add(offset as u64), bytes, ..self }, offset))
+        })
+    }
 }
 
 impl Turn<'_, '_> {
@@ -112,8 +131,12 @@ impl Turn<'_, '_> {
         let bytes = self.describe(place);
         let (message, other) = match conflict {
             Conflict::Race(other) => {
-                let who = if other.warp == self.warp.order.warp { "lane of this warp" } else { "warp" };
-                (format!("race: no barrier orders this {verb} of {bytes} with an access by another {who}"), Some(other))
+                let who = match other.warp {
+                    warp if warp == self.warp.order.warp => "another lane of this warp",
+                    warp if usize::from(warp) < MOST_WARPS => "another warp",
+                    _ => "a copy",
+                };
+                (format!("race: no barrier orders this {verb} of {bytes} with an access by {who}"), Some(other))
             }
             Conflict::InFlight(copy) => (format!("{verb} of {bytes} while a copy to there is in flight"), Some(copy)),
             Conflict::BeingRead(reader) => {
@@ -123,6 +146,7 @@ impl Turn<'_, '_> {
                 let fence = if proxy == Proxy::TensorMap { "tensormap::generic.release" } else { "async" };
                 (format!("no fence.proxy.{fence} orders this {verb} of {bytes} after an ordinary access"), Some(other))
             }
+            Conflict::Mbarrier(init) => (format!("{verb} of {bytes}, which hold a valid mbarrier"), Some(init)),
             Conflict::Unwritten => (format!("read of unwritten memory: {bytes}"), None),
             Conflict::Stale(store) => {
                 (format!("non-coherent read of {bytes}, which the block has written"), Some(store))
@@ -160,7 +184,7 @@ impl Turn<'_, '_> {
         if !matches!(place.space, Space::Shared | Space::Global) {
             return Ok(());
         }
-        let visit = Visit { address: place.address, bytes: place.bytes, touch, order: &self.warp.order };
+        let visit = place.visit(touch, &self.warp.order);
         self.block.shadow.read(visit, past).map_err(|conflict| self.explain(place, "read", touch.proxy, conflict))
     }
 
@@ -192,7 +216,7 @@ impl Turn<'_, '_> {
             _ => return Err(Fault::of_lane(place.lane, "write to constant memory or to a kernel's parameter")),
         };
         let memory = &mut memory[..place.bytes];
-        let visit = Visit { address: place.address, bytes: place.bytes, touch, order: &self.warp.order };
+        let visit = place.visit(touch, &self.warp.order);
         if let Err(conflict) = self.block.shadow.write(visit, memory, value, is_copy) {
             return Err(self.explain(place, "write", touch.proxy, conflict));
         }

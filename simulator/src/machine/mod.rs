@@ -2,11 +2,14 @@
 
 mod barriers;
 mod block;
+mod bulk;
 mod claims;
 mod copies;
 mod descriptor;
 mod fault;
 mod flight;
+mod maps;
+mod mbarriers;
 mod memory;
 mod order;
 mod paths;

@@ -113,14 +113,6 @@ impl Turn<'_, '_> {
         names.iter().map(|&register| &self.warp.registers[register as usize]).collect()
     }
 
-    fn uniform(&self, operand: usize, mask: u64) -> Result<u64, Box<Fault>> {
-        let values = self.operand(operand);
-        match values.iter().position(|value| (value ^ values[0]) & mask != 0) {
-            Some(lane) => Err(Fault::of_lane(lane, "the lanes of a warp differ in a wgmma's descriptor or scale")),
-            None => Ok(values[0] & mask),
-        }
-    }
-
     fn join_warpgroup(&mut self, descriptors: [u64; 2]) -> Result<(), Box<Fault>> {
         let first = self.touch(WHOLE_WARP, Ordering::Weak);
         self.warp.products.started += 1;

@@ -36,6 +36,7 @@ pub enum Conflict {
     BeingRead(Touch),
     /// No proxy fence follows this generic access.
     Unfenced(Touch),
+    Mbarrier(Touch),
     Unwritten,
     /// A non-coherent load of what the block wrote.
     Stale(Touch),
@@ -62,6 +63,7 @@ struct Cell {
     reads_in_flight: u16,
     /// `write` is a copy that no thread has yet waited for.
     is_pending: bool,
+    is_mbarrier: bool,
 }
 
 /// Its cells split when a narrower access comes.
@@ -114,6 +116,7 @@ impl Shadow {
         for cell in cells {
             match past {
                 _ if cell.copies_in_flight > 0 => return Err(Conflict::InFlight(cell.write)),
+                Past::Written if cell.is_mbarrier => return Err(Conflict::Mbarrier(cell.write)),
                 Past::Written if cell.write.time == 0 => return Err(Conflict::Unwritten),
                 Past::Unwritten if cell.write.time != 0 => return Err(Conflict::Stale(cell.write)),
                 _ => {}
@@ -130,6 +133,10 @@ impl Shadow {
         Ok(())
     }
 
+    pub fn mark_mbarrier(&mut self, visit: Visit, is_mbarrier: bool) {
+        self.cells(visit).0.iter_mut().for_each(|cell| cell.is_mbarrier = is_mbarrier);
+    }
+
     /// Ends a read through the async proxy.
     pub fn finish_read(&mut self, visit: Visit) {
         for cell in self.cells(visit).0 {
@@ -142,7 +149,11 @@ impl Shadow {
     pub fn write(&mut self, visit: Visit, old: &[u8], new: &[u8], is_copy: bool) -> Result<(), Conflict> {
         let (cells, cell_bytes, repeats) = self.cells(visit);
         for (cell, (old, new)) in cells.iter_mut().zip(old.chunks(cell_bytes).zip(new.chunks(cell_bytes))) {
-            let is_repeat = cell.write.time != 0 && old == new;
+            if cell.is_mbarrier {
+                return Err(Conflict::Mbarrier(cell.write));
+            }
+            let is_repeat =
+                cell.write.time != 0 && old == new && (cell.copies_in_flight > 0 || !visit.is_asynchronous());
             if cell.copies_in_flight > 0 && !(is_copy && is_repeat) {
                 return Err(Conflict::InFlight(cell.write));
             }
@@ -214,7 +225,7 @@ impl Cell {
 
     /// A store of the value that is already there races only with a store of another value, as a read does.
     fn add_repeat(&mut self, visit: Visit, repeats: &mut Repeats) {
-        if !visit.follows(self.write) {
+        if !visit.follows(self.write) || visit.touch.warp != visit.order.warp {
             repeats.push((visit.touch, self.repeats));
             self.repeats = repeats.len() as u32;
         }

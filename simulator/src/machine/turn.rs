@@ -84,6 +84,15 @@ impl<'t, 'd> Turn<'t, 'd> {
         &self.warp.registers[self.instruction().operands[index] as usize]
     }
 
+    /// The bits of `mask` in an operand that all lanes must agree on.
+    pub fn uniform(&self, operand: usize, mask: u64) -> Result<u64, Box<Fault>> {
+        let values = self.operand(operand);
+        match values.iter().position(|value| (value ^ values[0]) & mask != 0) {
+            Some(lane) => Err(Fault::of_lane(lane, "the lanes of a warp differ in an operand that they must share")),
+            None => Ok(values[0] & mask),
+        }
+    }
+
     #[inline(always)]
     fn step(&mut self, path: Path) -> Result<Next, Box<Fault>> {
         self.pc = path.pc;
@@ -127,6 +136,8 @@ impl<'t, 'd> Turn<'t, 'd> {
                 self.finish_copies(pending_groups, active)?;
             }
             Action::Warpgroup(action) => self.run_warpgroup(action)?,
+            Action::Bulk(action) => self.run_bulk(action, active)?,
+            &Action::Mbarrier(address, operation) => self.run_mbarrier(address, operation, active)?,
             Action::Fence => self.warp.order.fence(),
             Action::ProxyFence(proxies) => proxies.iter().for_each(|&proxy| self.warp.order.fence_proxy(proxy)),
             Action::Sleep => self.note_poll(0),

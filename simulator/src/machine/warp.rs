@@ -1,5 +1,7 @@
 use super::{
-    Device, coordinates,
+    Device,
+    bulk::BulkStores,
+    coordinates,
     copies::Copies,
     order::Order,
     paths::{Path, Paths, State},
@@ -7,8 +9,10 @@ use super::{
 };
 use crate::{
     lanes::{Lanes, Mask, WARP_SIZE},
-    program::{Preset, Special},
+    program::{MULTIPROCESSORS, Preset, Special},
 };
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 
 /// What registers and memory hold before they are written. As a float of any width it is a NaN.
 pub const GARBAGE: u64 = 0xfffb_fffb_fffb_fffb;
@@ -24,6 +28,7 @@ pub struct Warp {
     pub blocked_at: Option<usize>,
     pub order: Order,
     pub copies: Copies,
+    pub stores: BulkStores,
     pub products: Products,
     /// Digests of the polls in this trip of a loop and in the last. Equal ones mean that the warp spins.
     pub polls: [u64; 2],
@@ -41,6 +46,8 @@ impl Warp {
             Special::GridExtent(axis) => launch.grid[axis],
             Special::Lane => lane as u32,
             Special::Warp => index as u32,
+            // A block can move while it runs, so its warps need not agree.
+            Special::Multiprocessor => (FxBuildHasher.hash_one((launch.seed, block, index)) % MULTIPROCESSORS) as u32,
             Special::LaneMask([below, equal, above]) => {
                 u32::from(below) * ((1 << lane) - 1) + u32::from(equal) * (1 << lane) + u32::from(above) * (!1 << lane)
             }
@@ -57,8 +64,9 @@ impl Warp {
         let mut paths = Paths::default();
         paths.park(Path { pc: 0, lanes: live }, State::Ready);
         let local = vec![0xff; WARP_SIZE * program.local_bytes.len()];
-        let (order, copies, products) = (Order::new(index), Copies::default(), Products::new(program));
-        Self { registers, local, live, paths, blocked_at: None, order, copies, products, polls: [0; 2] }
+        let (order, products) = (Order::new(index), Products::new(program));
+        let (copies, stores) = Default::default();
+        Self { registers, local, live, paths, blocked_at: None, order, copies, stores, products, polls: [0; 2] }
     }
 
     pub fn local_of(&mut self, lane: usize) -> &mut [u8] {
