@@ -19,8 +19,7 @@ pub struct Program<'m> {
     pub register_count: usize,
     /// Immediates and special registers live in registers that nothing writes.
     pub presets: Vec<(Register, Preset)>,
-    /// The name and first contents of each global variable.
-    pub globals: Vec<(String, Vec<u8>)>,
+    pub globals: Vec<Global>,
     pub constants: Vec<u8>,
     /// Places in `constants`.
     pub parameters: Vec<Range<usize>>,
@@ -28,6 +27,13 @@ pub struct Program<'m> {
     pub local_bytes: Vec<bool>,
     /// Where the static variables end.
     pub static_shared_end: u64,
+}
+
+pub struct Global {
+    pub name: String,
+    pub bytes: usize,
+    /// Its first contents. Zeros follow.
+    pub start: Vec<u8>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -263,6 +269,15 @@ pub struct Call {
     /// Bytes of local memory to copy, and where to.
     pub arguments: Vec<(Range<usize>, usize)>,
     pub results: Vec<(Range<usize>, usize)>,
+}
+
+impl Global {
+    /// The zeros cost the host no memory until they are touched.
+    pub fn allocate(&self) -> Vec<u8> {
+        let mut memory = vec![0; self.bytes];
+        memory[..self.start.len()].copy_from_slice(&self.start);
+        memory
+    }
 }
 
 impl Address {

@@ -135,6 +135,33 @@ def test_fp8(kind, dtype):
     assert_same(narrowed.view(dtype), values.clip(-largest, largest).astype(dtype))
 
 
+@pytest.mark.parametrize(
+    ("kind", "dtype", "bits"),
+    [("e2m1", ml_dtypes.float4_e2m1fn, 4), ("e2m3", ml_dtypes.float6_e2m3fn, 8), ("e3m2", ml_dtypes.float6_e3m2fn, 8)],
+)
+def test_narrower_than_a_byte(kind, dtype, bits):
+    every = np.arange(2 ** ml_dtypes.finfo(dtype).bits, dtype=np.uint16)
+    widened = apply(f"cvt.rn.f16x2.{kind}x2", np.uint32, every[::2] | every[1::2] << bits)
+    assert_same(widened.view(np.float16), every.astype(np.uint8).view(dtype))
+    values = np.concatenate([samples(np.float32, 0), np.arange(-128, 128, dtype=np.float32) / 16])
+    narrowed = apply(f"cvt.rn.satfinite.{kind}x2.f32", np.uint16, values[1::2].copy(), values[::2].copy())
+    halves = np.stack([narrowed % 2**bits, narrowed >> bits], 1).astype(np.uint8)
+    largest = float(ml_dtypes.finfo(dtype).max)
+    assert_same(halves.ravel().view(dtype), values.clip(-largest, largest).astype(dtype))
+
+
+def test_ue8m0():
+    every = np.arange(256, dtype=np.uint8)
+    widened = apply("cvt.rn.bf16x2.ue8m0x2", np.uint32, every.view(np.uint16))
+    assert_same(widened.view(ml_dtypes.bfloat16), every.view(ml_dtypes.float8_e8m0fnu))
+    values = np.abs(samples(np.float32, 0))
+    for rounding, whole in [("rz", np.floor), ("rp", np.ceil)]:
+        narrowed = apply(f"cvt.{rounding}.satfinite.ue8m0x2.f32", np.uint16, values[1::2].copy(), values[::2].copy())
+        np.testing.assert_array_equal(
+            narrowed.view(np.uint8), (whole(np.log2(values.astype(float))) + 127).clip(0, 254)
+        )
+
+
 NAN, INFINITY, ONE, MINUS = 0x7FFFFFFF, 0x7F800000, 0x3F800000, 0x80000000
 
 
@@ -166,6 +193,9 @@ NAN, INFINITY, ONE, MINUS = 0x7FFFFFFF, 0x7F800000, 0x3F800000, 0x80000000
         ("cvt.rn.f16x2.f32", [ONE, INFINITY], 0x3C00_7C00),
         ("cvt.rn.satfinite.f16x2.f32", [NAN, INFINITY], 0x7FFF_7BFF),
         ("cvt.rz.relu.bf16x2.f32", [MINUS | ONE, ONE | 0xFFFF], 0x0000_3F80),
+        ("cvt.rn.satfinite.e2m1x2.f32", [MINUS | NAN, MINUS | INFINITY], 0x7F),
+        ("cvt.rp.ue8m0x2.f32", [INFINITY - 1, 0], 0xFF00),
+        ("cvt.rz.satfinite.ue8m0x2.f32", [NAN, INFINITY], 0xFFFE),
         ("cvt.s32.s8", [0x180], -128),
         ("cvt.sat.u8.s32", [-4], 0),
         ("cvt.pack.sat.s8.s32.b32", [999, -999, 0x1234], 0x1234_7F80),
@@ -242,3 +272,15 @@ def test_carry_chains():
 def test_atomic(operation, operands, before, after):
     body = f"mov.b32 %r1, 0x3C000001; atom.global.{operation} %r0, [%data], {operands}; st.u32 [%data + 4], %r0;"
     assert list(simulate(kernel(body), np.array([before, 0], np.uint32), block=1).arrays[0]) == [after, before]
+
+
+def test_multimem_reaches_one_gpu():
+    body = """
+      multimem.st.relaxed.sys.global.b32 [pool + 199999996], 0x3C004000;
+      mov.b32 %r0, 0x3C003C00;
+      multimem.red.release.sys.global.add.f16x2 [pool + 199999996], %r0;
+      multimem.ld_reduce.acquire.sys.global.add.acc::f32.f16x2 %r0, [pool + 199999996];
+      multimem.ld_reduce.weak.global.max.s32 %r1, [pool];
+      st.v2.u32 [%data], {%r0, %r1};"""
+    ptx = kernel(body, ".global .align 4 .b8 pool[200000000] = {7};")
+    assert list(simulate(ptx, np.zeros(2, np.uint32), block=1).arrays[0]) == [0x40004200, 7]

@@ -46,6 +46,10 @@ fn between_floats(
     let input = Mode { flush: mode.flush && source == Format::F32, ..Mode::nearest(source) };
     let output = Mode { flush: mode.flush && target == Format::F32, ..mode };
     let largest = if decoder.flag("satfinite") { target.largest() } else { f64::INFINITY };
+    // These have no infinity, and the ISA has no conversion to them that does not saturate.
+    if largest.is_infinite() && matches!(target, Format::E2M1 | Format::E2M3 | Format::E3M2) {
+        return Err(Problem::Unknown);
+    }
     let convert = move |bits: u64| {
         let value = input.read(bits).clamp(-largest, largest);
         output.write(to_integer.map_or(value, |rounding| rounding.to_integer(value)))

@@ -3,6 +3,7 @@
 use super::{
     decoder::{Decoder, Problem, across_lanes},
     memory,
+    scales::Scales,
 };
 use crate::{
     lanes::transpose,
@@ -69,36 +70,54 @@ pub fn register_of(element: Type) -> Type {
 
 fn multiply(decoder: &mut Decoder) -> Result<Action, Problem> {
     let [rows, COLUMNS, depth] = decoder.matrix_shape()? else { return Err(Problem::Unknown) };
+    let kind = decoder.one_of(&["kind::f8f6f4", "kind::mxf8f6f4", "kind::mxf4", "kind::mxf4nvf4"]);
+    let has_byte_elements = kind.is_some_and(|kind| kind.ends_with("f8f6f4"));
+    if has_byte_elements {
+        // An e2m1 lies in bits 2 to 5 of its byte, where it reads as an e2m3.
+        decoder.modifiers.iter_mut().filter(|word| **word == "e2m1").for_each(|word| *word = "e2m3");
+    }
     let types @ [d, a, b, c] = [decoder.next_type()?, decoder.next_type()?, decoder.next_type()?, decoder.next_type()?];
     let has_shape = match (a.kind, a.bits) {
+        (Kind::Float(_), 8) if has_byte_elements => (rows, depth) == (16, 32),
+        _ if kind.is_some() => a.format() == Some(Format::E2M1) && (rows, depth) == (16, 64),
         (Kind::Float(Format::F16 | Format::BF16), _) => matches!((rows, depth), (16, 8 | 16)),
         (Kind::Float(Format::TF32), _) => matches!((rows, depth), (16, 4 | 8)),
         (Kind::Float(Format::F64), _) => matches!((rows, depth), (8, 4) | (16, 4 | 8 | 16)),
-        (Kind::Float(_), 8) => matches!((rows, depth), (16, 16 | 32)),
-        (_, 8) => matches!((rows, depth), (8, 16) | (16, 16 | 32)),
+        (Kind::Float(Format::E4M3 | Format::E5M2), _) => matches!((rows, depth), (16, 16 | 32)),
+        (Kind::Signed | Kind::Unsigned, 8) => matches!((rows, depth), (8, 16) | (16, 16 | 32)),
         _ => false,
     };
     let is_row_by_column = decoder.require(&["row", "col"])? == "row" && decoder.flag("col");
     if !has_shape || !is_row_by_column {
         return Err(Problem::Unknown);
     }
-    let product = decoder.product(rows, depth, types)?;
+    let (product, scales) = (decoder.product(rows, depth, types)?, Scales::of(decoder, kind)?);
     decoder.results(register_of(d), registers_for(d, rows * COLUMNS))?;
     for (element, count) in [(a, rows * depth), (b, depth * COLUMNS), (c, rows * COLUMNS)] {
         decoder.sources(register_of(element), registers_for(element, count))?;
     }
+    if scales.is_some() {
+        Scales::take_operands(decoder)?;
+    }
     Ok(match depth {
-        4 => in_registers::<4>(product),
-        8 => in_registers::<8>(product),
-        16 => in_registers::<16>(product),
-        _ => in_registers::<32>(product),
+        4 => in_registers::<4>(product, scales),
+        8 => in_registers::<8>(product, scales),
+        16 => in_registers::<16>(product, scales),
+        32 => in_registers::<32>(product, scales),
+        _ => in_registers::<64>(product, scales),
     })
 }
 
-fn in_registers<const DEPTH: usize>(product: Product) -> Action {
-    across_lanes(move |operands, _, results| {
-        let (a, rest) = operands.split_at(registers_for(product.a, product.rows * DEPTH));
-        let (b, c) = rest.split_at(registers_for(product.b, DEPTH * COLUMNS));
-        product.run::<DEPTH>(&product.unpack_a(a), &unpack(b.iter(), product.b), c, results);
+fn in_registers<const DEPTH: usize>(product: Product, scales: Option<Scales>) -> Action {
+    let counts = [(product.a, product.rows * DEPTH), (product.b, DEPTH * COLUMNS), (product.c, product.rows * COLUMNS)];
+    let counts = counts.map(|(element, count)| registers_for(element, count));
+    across_lanes(move |mut operands, _, results| {
+        let [a, b, c] = counts.map(|count| operands.split_off(..count).expect("the decoder took these"));
+        let (mut a, mut b) = (product.unpack_a::<DEPTH>(a), [unpack(b.iter(), product.b)]);
+        if let Some(scales) = scales {
+            scales.apply(&operands[..3], &mut a);
+            scales.apply(&operands[3..], &mut b);
+        }
+        product.run(&a, &b[0], c, results);
     })
 }

@@ -24,6 +24,16 @@ pub fn decode(decoder: &mut Decoder) -> Result<Action, Problem> {
             cache_hints(decoder).map(|()| Action::Store(access))
         }
         "atom" | "red" => atomic(decoder),
+        // With one GPU, a multimem address names one place.
+        "multimem" => {
+            decoder.name = decoder.require(&["ld_reduce", "st", "red"])?;
+            if decoder.name == "ld_reduce" {
+                decoder.require(&["add", "min", "max", "and", "or", "xor"])?;
+                decoder.one_of(&["acc::f32", "acc::f16"]);
+                decoder.name = "ld";
+            }
+            decode(decoder)
+        }
         "cp" => copy_async(decoder),
         "membar" => decoder.require(&["cta", "gl", "sys"]).map(|_| Action::Fence),
         "fence" if decoder.modifiers.contains(&"proxy") => proxy_fence(decoder),

@@ -15,6 +15,7 @@ mod matrix;
 mod memory;
 mod ranks;
 mod registers;
+mod scales;
 mod symbols;
 mod warp;
 mod warpgroup;

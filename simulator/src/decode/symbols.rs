@@ -3,7 +3,7 @@
 use crate::{
     Module, Report,
     address::{FIRST_OFFSET, FIRST_VARIABLE_REGION, Space, buffer_address, region_of},
-    program::{Action, MULTIPROCESSORS, Preset, Program, Register, Special},
+    program::{Action, Global, MULTIPROCESSORS, Preset, Program, Register, Special},
     syntax::{Function, Initial, Storage, Variable},
 };
 use rustc_hash::FxHashMap;
@@ -219,7 +219,8 @@ impl<'m> Symbols<'m> {
             }
             Space::Global | Space::Generic => {
                 let padding = buffer_address(0).next_multiple_of(variable.alignment.min(4096)) - buffer_address(0);
-                program.globals.push((variable.name.clone(), vec![0; (padding + variable.bytes) as usize]));
+                let bytes = (padding + variable.bytes) as usize;
+                program.globals.push(Global { name: variable.name.clone(), bytes, start: Vec::new() });
                 buffer_address(FIRST_VARIABLE_REGION + program.globals.len() - 1) + padding
             }
         })
@@ -246,8 +247,13 @@ impl<'m> Symbols<'m> {
             Some(Symbol::Variable { space: Space::Constant, address, .. }) => {
                 self.program.constants.get_mut(address as usize..)
             }
-            Some(Symbol::Variable { space: Space::Global, address, .. }) => region_of(address)
-                .map(|(region, start)| &mut self.program.globals[region - FIRST_VARIABLE_REGION].1[start as usize..]),
+            Some(Symbol::Variable { space: Space::Global, address, .. }) => {
+                region_of(address).map(|(region, start)| {
+                    let global = &mut self.program.globals[region - FIRST_VARIABLE_REGION];
+                    global.start.resize(global.bytes.min(start as usize + bytes.len()), 0);
+                    &mut global.start[start as usize..]
+                })
+            }
             _ => None,
         };
         let refusal = || Report::at_line(variable.line, format!("'{}' cannot have an initializer", variable.name));

@@ -100,7 +100,7 @@ impl Turn<'_, '_> {
             Space::Global => region_of(address).and_then(|(index, offset)| {
                 let size = self.region(index)?.len();
                 Some(match index.checked_sub(FIRST_VARIABLE_REGION) {
-                    Some(variable) => (offset, format!("'{}'", self.program.globals[variable].0), size),
+                    Some(variable) => (offset, format!("'{}'", self.program.globals[variable].name), size),
                     None => (offset, format!("global buffer {index}"), size),
                 })
             }),

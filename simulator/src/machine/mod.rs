@@ -21,7 +21,12 @@ mod turn;
 mod warp;
 mod watchdog;
 
-use crate::{Launch, Report, counters::Tally, lanes::WARP_SIZE, program::Program};
+use crate::{
+    Launch, Report,
+    counters::Tally,
+    lanes::WARP_SIZE,
+    program::{Global, Program},
+};
 use block::Block;
 use std::io::Write;
 use watchdog::Watchdog;
@@ -55,7 +60,7 @@ pub fn run(
         program,
         launch,
         buffers: buffers.iter_mut().map(|buffer| &mut **buffer).collect(),
-        globals: program.globals.iter().map(|(_, bytes)| bytes.clone()).collect(),
+        globals: program.globals.iter().map(Global::allocate).collect(),
         printed,
         tallies: vec![Tally::default(); program.code.len()],
         random: fastrand::Rng::with_seed(launch.seed),

@@ -2,6 +2,11 @@
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
+    E2M1,
+    E2M3,
+    E3M2,
+    /// Powers of two, with no sign and no zero.
+    UE8M0,
     E4M3,
     E5M2,
     F16,
@@ -26,6 +31,10 @@ impl Format {
     #[inline(always)]
     fn fields(self) -> (u32, u32, u32) {
         match self {
+            Self::E2M1 => (2, 1, 0),
+            Self::E2M3 => (2, 3, 0),
+            Self::E3M2 => (3, 2, 0),
+            Self::UE8M0 => (8, 0, 0),
             Self::E4M3 => (4, 3, 0),
             Self::E5M2 => (5, 2, 0),
             Self::F16 => (5, 10, 0),
@@ -47,14 +56,19 @@ impl Format {
         1 << (exponent + fraction + unused)
     }
 
-    /// The first magnitude that is not finite. E4M3 has no infinity, so there it is NaN.
+    /// The first magnitude that is not finite. E4M3 has no infinity, so there it is NaN, and narrower formats have
+    /// neither.
     #[inline(always)]
     fn overflow(self) -> u64 {
         let (exponent, fraction, unused) = self.fields();
-        if self == Self::E4M3 { 0x7f } else { ((1 << exponent) - 1) << (fraction + unused) }
+        match self {
+            Self::E2M1 | Self::E2M3 | Self::E3M2 => self.sign(),
+            Self::E4M3 => 0x7f,
+            _ => ((1 << exponent) - 1) << (fraction + unused),
+        }
     }
 
-    /// The one that GPUs produce.
+    /// What GPUs produce for one. In a format that has none, that is the largest value.
     pub fn nan(self) -> u64 {
         (self.sign() - 1) >> self.fields().2 << self.fields().2
     }
@@ -80,7 +94,9 @@ impl Format {
             Self::TF32 => f32::from_bits(bits as u32 & !0x1fff).into(),
             Self::BF16 => f32::from_bits((bits as u32) << 16).into(),
             Self::F16 => Self::F16.decode_narrow(bits),
-            Self::E4M3 | Self::E5M2 => self.decode_narrow(bits),
+            Self::UE8M0 if bits as u8 == u8::MAX => f64::NAN,
+            Self::UE8M0 => 2f64.powi(i32::from(bits as u8) - self.bias()),
+            _ => self.decode_narrow(bits),
         }
     }
 
@@ -103,6 +119,11 @@ impl Format {
         match self {
             Self::F64 => value.to_bits(),
             _ if value.is_nan() => self.nan(),
+            Self::UE8M0 => {
+                let is_raised = rounding == Rounding::Up && value.to_bits() << 12 != 0;
+                let exponent = (value.abs().to_bits() >> 52) as i32 - 1023 + i32::from(is_raised);
+                (exponent + self.bias()).clamp(0, u8::MAX.into()) as u64
+            }
             Self::F32 if rounding == Rounding::Nearest => (value as f32).to_bits().into(),
             _ if value.is_infinite() => self.overflow() | if value < 0.0 { self.sign() } else { 0 },
             _ => {

@@ -37,6 +37,10 @@ impl Type {
         let (name, count) = name.strip_suffix("x2").map_or((name, 1), |name| (name, 2));
         let (kind, bits) = match name {
             "pred" => (Kind::Predicate, 1),
+            "e2m1" => (Kind::Float(Format::E2M1), 4),
+            "e2m3" => (Kind::Float(Format::E2M3), 8),
+            "e3m2" => (Kind::Float(Format::E3M2), 8),
+            "ue8m0" => (Kind::Float(Format::UE8M0), 8),
             "e4m3" => (Kind::Float(Format::E4M3), 8),
             "e5m2" => (Kind::Float(Format::E5M2), 8),
             "f16" => (Kind::Float(Format::F16), 16),
