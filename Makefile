@@ -8,6 +8,8 @@ GPU ?= sm_80
 CARDS ?= sm_80,sm_90
 # Names or tags of the acceptance cases that `make gpu-check` packs; empty for all.
 CASES ?=
+# Options of test/random/sweep.py.
+SWEEP ?=
 
 export PATH := $(CURDIR)/target/release:$(abspath $(VENV))/bin:$(abspath $(VENV))/cuda/bin:$(PATH):$(LLVM)/bin
 
@@ -15,7 +17,7 @@ BUILD_PACKAGES := cmake g++ libclang-22-dev libmlir-22-dev libpolly-22-dev libzs
 	mlir-22-tools ninja-build python3-venv zlib1g-dev
 python = $(patsubst %,$(VENV)/%.installed,$(1))
 
-.PHONY: build demo test lint gpu-check bench packages clean
+.PHONY: build demo test sweep lint gpu-check bench packages clean
 
 build: packages
 	cargo build --release --locked
@@ -26,6 +28,9 @@ demo: build $(call python,demo)
 test: build $(call python,demo test corpus)
 	cargo test --release --locked
 	pytest --numprocesses=auto
+
+sweep: build $(call python,demo)
+	python test/random/sweep.py $(SWEEP)
 
 lint: packages $(call python,demo test lint)
 	.ci/install-packages clang-format-22

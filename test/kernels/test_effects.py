@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from text_kernels import assert_same_floats, elementwise, run, start
+from text_kernels import assert_same_floats, elementwise, pointers, run, start
 
 ELEMENTS = {
     "i1": [1, 0, 0, 1],
@@ -27,15 +27,6 @@ def literal(number, values):
         (lambda value: str(bool(value)).lower()) if number == "i1" else str if number[0] == "i" else "{:.17e}".format
     )
     return f"<{number}: [{', '.join(map(spell, values))}]>"
-
-
-def pointers(name, base, number, count):
-    tile = f"tile<{count}xptr<{number}>>"
-    return f"""
-        %{name}_one = reshape {base} : tile<ptr<{number}>> -> tile<1xptr<{number}>>
-        %{name}_all = broadcast %{name}_one : tile<1xptr<{number}>> -> {tile}
-        %{name}_iota = iota : tile<{count}xi32>
-        %{name} = offset %{name}_all, %{name}_iota : {tile}, tile<{count}xi32> -> {tile}"""
 
 
 @pytest.mark.parametrize("number", ELEMENTS)

@@ -1,5 +1,7 @@
 """Runs kernels that are written as Tile IR text, on NumPy arrays."""
 
+import math
+import os
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -7,6 +9,8 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+
+from differential.check import POISONED_HEAP
 
 DTYPES = {
     "i1": np.bool_,
@@ -49,7 +53,9 @@ def start(text, *arguments, gpu="sm_80", grid="1"):
                 argument, dtypes[name] = f"{name}:{name}", array.dtype
             words.append(str(argument))
         command = ["tile-run", "kernel.mlir", "--device=sim", f"--gpu-name={gpu}", f"--grid={grid}", "--", *words]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+        done = subprocess.run(
+            command, cwd=folder, env=os.environ | POISONED_HEAP, capture_output=True, text=True, timeout=300
+        )
         arrays = [np.load(folder / name).view(dtype) for name, dtype in dtypes.items()]
         return Outcome(done.returncode, done.stdout, done.stderr, arrays)
 
@@ -58,6 +64,33 @@ def run(text, *arguments, **options):
     outcome = start(text, *arguments, **options)
     assert (outcome.status, outcome.errors) == (0, "")
     return outcome
+
+
+def pointers(name, base, number, count):
+    """The lines that make `%name` point to the first `count` elements at `base`."""
+    tile = f"tile<{count}xptr<{number}>>"
+    return f"""
+        %{name}_one = reshape {base} : tile<ptr<{number}>> -> tile<1xptr<{number}>>
+        %{name}_all = broadcast %{name}_one : tile<1xptr<{number}>> -> {tile}
+        %{name}_iota = iota : tile<{count}xi32>
+        %{name} = offset %{name}_all, %{name}_iota : {tile}, tile<{count}xi32> -> {tile}"""
+
+
+def loaded(name, base, number, shape):
+    """The lines that load `%name`, whose shape is written as `4x8`, in row-major order."""
+    count = math.prod(map(int, shape.split("x")))
+    flat = f"tile<{count}x{number}>"
+    return f"""{pointers(f"{name}_at", base, number, count)}
+        %{name}_flat, %{name}_done = load_ptr_tko weak %{name}_at : tile<{count}xptr<{number}>> -> {flat}, token
+        %{name} = reshape %{name}_flat : {flat} -> tile<{shape}x{number}>"""
+
+
+def stored(name, base, number, shape):
+    count = math.prod(map(int, shape.split("x")))
+    flat = f"tile<{count}x{number}>"
+    return f"""{pointers(f"{name}_to", base, number, count)}
+        %{name}_out = reshape %{name} : tile<{shape}x{number}> -> {flat}
+        store_ptr_tko weak %{name}_to, %{name}_out : tile<{count}xptr<{number}>>, {flat} -> token"""
 
 
 def vector_view(name, number, size, tile):

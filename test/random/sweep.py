@@ -17,10 +17,10 @@ from differential.shrink import shrink
 GPUS = ("sm_80", "sm_80", "sm_90", "sm_90", "sm_86", "sm_89", "sm_100", "sm_120")
 
 
-def setup_for(seed: int, gpu: str | None = None) -> Setup:
+def setup_for(seed: int, gpu: str | None = None, is_thorough: bool = False) -> Setup:
     random = Random(seed)
     passes = random.choice([(), ("--canonicalize", "--cse")])
-    return Setup(gpu or random.choice(GPUS), passes, seed)
+    return Setup(gpu or random.choice(GPUS), passes, seed, is_thorough)
 
 
 def outcome(kernel: Kernel, setup: Setup) -> Failure | None:
@@ -45,6 +45,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=1000, help="how many kernels to run")
     parser.add_argument("--minutes", type=float, default=float("inf"), help="stop after this long")
     parser.add_argument("--gpu-name", help="by default, the seed picks one")
+    parser.add_argument("--thorough", action="store_true", help="also verify each stage, and run ptxas")
     parser.add_argument("--shrink-seconds", type=float, default=30, help="for each failure")
     parser.add_argument("--shrink-each", type=int, default=2, help="how many failures of one kind to shrink")
     parser.add_argument("--failures", type=Path, default=Path("build/random"), help="where failures go")
@@ -54,7 +55,7 @@ def main() -> int:
     for seed in range(options.first, options.first + options.count):
         if time.monotonic() > deadline:
             break
-        kernel, setup = generate(seed), setup_for(seed, options.gpu_name)
+        kernel, setup = generate(seed), setup_for(seed, options.gpu_name, options.thorough)
         if not (failure := outcome(kernel, setup)):
             passed += 1
             continue

@@ -35,6 +35,12 @@ def join_tokens(g: Builder, tokens: list[Value]) -> Value:
     return g.pure(f"join_tokens {placeholders(0, len(tokens))} : token", tokens, TOKEN, lambda *each: reduce(or_, each))
 
 
+def waiting(g: Builder, token: Value, position: int) -> str:
+    """An op can do without a token that waits for nothing."""
+    is_new = any(op.text.startswith("make_token") and op.results == [token] for op in g.scope.ops[-1:])
+    return "" if is_new and g.chance(0.3) else f" token = ${position}"
+
+
 def ordering(g: Builder, strong: str) -> str:
     return f"{g.one_of('relaxed', strong)} {g.one_of('tl_blk', 'device', 'sys')}" if g.chance(0.05) else "weak"
 
@@ -111,11 +117,11 @@ def load(g: Builder, place: Place, token: Value, padding: Value | None = None) -
     last, promise = len(operands) - 1, None
     if isinstance(place, ViewTile):
         tile, (indexed, typed), promise = place.view.tile, place.text(), place.inbounds(g)
-        text = f"load_view_tko {semantics} {indexed} token = ${last}{latency(g)}$? : {typed} -> {tile}, token"
+        text = f"load_view_tko {semantics} {indexed}{waiting(g, token, last)}{latency(g)}$? : {typed} -> {tile}, token"
         fill = PADDINGS.get(place.view.padding or "")
     else:
         tile, fill = place.pointers.tile.of(place.pointers.number), None
-        text = f"load_ptr_tko {semantics} {placeholders(0, last)} token=${last}{latency(g)}"
+        text = f"load_ptr_tko {semantics} {placeholders(0, last)}{waiting(g, token, last)}{latency(g)}"
         text += f" : {types(operands[:-1])} -> {tile}, token"
         if place.mask and not padding:
             fill, text = 0, zeroed(text, tile, place.mask, "$1")
@@ -138,11 +144,9 @@ def store(g: Builder, place: Place, value: Value, token: Value) -> Value:
     count, semantics, promise = len(place.operands), ordering(g, "release"), None
     if isinstance(place, ViewTile):
         (indexed, typed), promise = place.text(), place.inbounds(g)
-        text = (
-            f"store_view_tko {semantics} ${count}, {indexed} token = ${count + 1}{latency(g)}$? : {value.type}, {typed}"
-        )
+        text = f"store_view_tko {semantics} ${count}, {indexed}{waiting(g, token, count + 1)}{latency(g)}$? : {value.type}, {typed}"
     else:
-        text = f"store_ptr_tko {semantics} $0, ${count}{', $1' if place.mask else ''} token=${count + 1}{latency(g)}"
+        text = f"store_ptr_tko {semantics} $0, ${count}{', $1' if place.mask else ''}{waiting(g, token, count + 1)}{latency(g)}"
         text += f" : {types([place.pointers, value, *place.operands[1:]])}"
 
     def meaning(memory: Memory, *values: Any) -> list[int]:
@@ -190,7 +194,7 @@ def atomic(g: Builder, place: Place, mode: str, data: list[Value], token: Value,
     else:
         semantics = f"{g.one_of('relaxed', 'acquire', 'release', 'acq_rel')} {g.one_of('tl_blk', 'device', 'sys')}"
         text = f"atomic_cas_tko {semantics} $0" if mode == "cas" else f"atomic_rmw_tko {semantics} $0, {mode}"
-        text += f", {placeholders(count, len(data))}{', $1' if place.mask else ''} token=${last}"
+        text += f", {placeholders(count, len(data))}{', $1' if place.mask else ''}{waiting(g, token, last)}"
         text += f" : {types([place.pointers, data[0], *place.operands[1:]])} -> {tile}, token"
         if not gives_old:
             text = f"$r0_unused, $r0 = {text}"

@@ -42,7 +42,10 @@ def bounded(low: int, high: int | None) -> Option:
 
 
 def assume(g: Builder, value: Value) -> Value:
-    tile, options = value.tile, [divisible(divisor) for divisor in DIVISORS[g.one_of(0, 2, 2, 2, 3) : -1]]
+    tile, options = (
+        value.tile,
+        [divisible(divisor) for divisor in DIVISORS[3 if g.spoils(0.2) else g.one_of(0, 2, 2) : -1]],
+    )
     if tile.shape and g.chance(0.8):
         axes = g.random.sample(range(len(tile.shape)), len(tile.shape))
         runs = [(length, axis) for length in (64, 16, 8, 4, 2) for axis in axes if length <= tile.shape[axis]]

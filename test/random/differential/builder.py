@@ -34,10 +34,11 @@ class Scope:
     tokens: dict[Value, Value] = field(default_factory=dict)
     store_tokens: dict[Value, Value] = field(default_factory=dict)
     enclosing: tuple[str, ...] = ()
+    may_write: bool = True
 
     def copy(self) -> "Scope":
         lists = list(self.ops), list(self.tiles), set(self.used), list(self.counters)
-        return Scope(*lists, dict(self.tokens), dict(self.store_tokens), self.enclosing)
+        return Scope(*lists, dict(self.tokens), dict(self.store_tokens), self.enclosing, self.may_write)
 
 
 class Builder:
@@ -46,15 +47,20 @@ class Builder:
         self.scope = Scope()
         self.interpreter = Interpreter(weakens_promises=True)
         self.buffer_count = 0
+        self.disorder = self.one_of(0.1, 0.3, 1, 1)
         # A few types and one scale for each kernel, so that its values fit each other.
         every = (I1, I32, F16, F32, *INTEGERS, *ARITHMETIC_FLOATS, *STORAGE_FLOATS)
         self.numbers = self.random.sample(every, 3)
         self.index_bits = self.weighted(
-            {2: 3, 5: 6, 7: 10, 8: 10, 9: 14, 10: 20, 11: 14, 12: 10, 13: 3, 14: 1, 16: 0.3}
+            {2: 3, 5: 6, 7: 10, 8: 10, 9: 14, 10: 20, 11: 14, 12: 10, 13: 3, 14: 1.5, 15: 0.5, 16: 0.5}
         )
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
+
+    def spoils(self, probability: float) -> bool:
+        """Whether to do something that keeps the compiler off its fast paths."""
+        return self.chance(probability * self.disorder)
 
     def one_of(self, *choices: T) -> T:
         return self.random.choice(choices)

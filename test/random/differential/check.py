@@ -1,8 +1,10 @@
 """Runs a kernel with `tile-run`, and compares its buffers with the interpreter's."""
 
+import os
 import re
 import shlex
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +15,17 @@ from .ir import Buffer, Kernel
 from .memory import initial_elements
 
 TIME_LIMIT_SECONDS = 120
+# glibc then overwrites what is freed, so that a pass which uses an erased op crashes every time.
+POISONED_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"}
+STAGES = (
+    "convert-to-tile-gpu",
+    "assign-layouts",
+    "split-collectives",
+    "stage-in-shared",
+    "pipeline-loops",
+    "allocate-shared",
+    "insert-barriers",
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +35,10 @@ class Setup:
     passes: tuple[str, ...] = ()
     # Picks the order of the simulator's warps.
     schedule: int = 0
+    # Also verifies the IR after each stage, and has ptxas assemble the result.
+    is_thorough: bool = False
+    # Damages the PTX, to show that the tester would notice such a fault.
+    sabotage: Callable[[str], str] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,9 +54,16 @@ class Failure:
 
 def run(command: list[str], folder: Path) -> Failure | None:
     with (folder / "command").open("a") as script:
-        print(shlex.join(command), file=script)
+        print(*map("=".join, POISONED_HEAP.items()), shlex.join(command), file=script)
     try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=TIME_LIMIT_SECONDS)
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env=os.environ | POISONED_HEAP,
+            capture_output=True,
+            text=True,
+            timeout=TIME_LIMIT_SECONDS,
+        )
     except subprocess.TimeoutExpired:
         return Failure(f"{command[0]} does not end")
     return Failure(done.stderr or f"{command[0]} ends with status {done.returncode}") if done.returncode else None
@@ -62,7 +86,16 @@ def check(kernel: Kernel, setup: Setup, folder: Path) -> Failure | None:
     (folder / file).write_text(str(kernel))
     if setup.passes and (failure := run(["tile-opt", file, *setup.passes, "-o", file := "optimized.mlir"], folder)):
         return failure
-    options = ["--device=sim", f"--gpu-name={setup.gpu}", f"--seed={setup.schedule}", "--grid=1"]
+    gpu, stages = f"--gpu-name={setup.gpu}", [f"--{stage}=gpu-name={setup.gpu}" for stage in STAGES]
+    if setup.is_thorough:
+        for command in ["tile-opt", file, *stages, "-o", "staged.mlir"], ["tilec", file, gpu, "-o", "kernel.cubin"]:
+            if failure := run(command, folder):
+                return failure
+    if setup.sabotage:
+        if failure := run(["tilec", file, gpu, "--emit=ptx", "-o", file := "kernel.ptx"], folder):
+            return failure
+        (folder / file).write_text(setup.sabotage((folder / file).read_text()))
+    options = ["--device=sim", *([] if setup.sabotage else [gpu]), f"--seed={setup.schedule}", "--grid=1"]
     if failure := run(["tile-run", file, *options, "--", *arguments], folder):
         return failure
     for name, (number, right) in expected.items():

@@ -10,7 +10,7 @@ from .accesses import require_exact_sum
 from .arithmetic import BITWISE, binary, cast, computable, constant, iota, read_as
 from .builder import Builder
 from .elements import F32, I1, I32, Array, Number, require
-from .ir import Op, Value, types
+from .ir import Op, Tile, Value, types
 from .shapes import along, broadcast, placeholders
 
 
@@ -121,9 +121,15 @@ def aggregate(g: Builder, name: str, value: Value, axis: int) -> list[Value]:
     elif name == "scan" and not number.is_float and number is not I1 and g.chance(0.5):
         combiner = recurrence(number)
         operands = [binary(g, "ori", value, constant(g, value.tile, 1)), value]
-    numbers = [operand.number for operand in operands]
+    numbers, captured = [operand.number for operand in operands], []
+    if len(operands) == 1 and not number.is_float and g.chance(0.1):
+        # The body uses a value from outside.
+        captured.append(Value(Tile((), number), 0))
+        body = [line.replace("%r0 =", "%plain =") for line in combiner.body]
+        combiner.body = [*body, f"%r0 = xori %plain, $1 : tile<{number}>"]
 
-    def meaning(_: Any, *tiles: Array) -> list[Array]:
+    def meaning(_: Any, *given: Array) -> list[Array]:
+        tiles = given[: len(operands)]
         require(not np.isnan(tiles[0]).any(), "a NaN makes the order matter")
         if "addf" in combiner.body[0]:
             require_exact_sum(number, abs(tiles[0]).sum(axis), tiles[0])
@@ -145,4 +151,4 @@ def aggregate(g: Builder, name: str, value: Value, axis: int) -> list[Value]:
         f"  yield {', '.join(f'%r{at}' for at in range(len(numbers)))} : {', '.join(f'tile<{n}>' for n in numbers)}",
         "}",
     ]
-    return g.add(Op("\n".join(lines), operands, results, meaning))
+    return g.add(Op("\n".join(lines), operands + captured, results, meaning))

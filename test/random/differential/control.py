@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from .accesses import Pointers
 from .arithmetic import binary, cast, compare, offset
 from .builder import Builder, Index
-from .elements import I8, I16, I32, I64, require
+from .elements import I8, I16, I32, I64, Number, require
 from .ir import Op, Tile, Value
 from .places import bound, condition, pointer_place, scalar, splat
 from .products import factor, initial_sum, multiply, random_product
@@ -93,7 +95,7 @@ def stream(g: Builder, tile: Tile) -> tuple[Value, Callable[[Value], tuple[Value
     """Pointers to carry, and what loads through them and moves them on."""
     buffer = source(g, tile.number)
     first = pointer_place(g, buffer, tile.shape, is_injective=False)
-    distance = g.one_of(tile.shape[-1] if tile.shape else 1, tile.size, 16, 64, 1, 2)
+    distance = g.one_of(1, 2, 4) if g.spoils(0.3) else g.one_of(*tile.shape[-1:], tile.size, 16, 64)
 
     def advance(pointers: Value) -> tuple[Value, Value]:
         moved = offset(g, pointers, splat(g, tile.of(g.one_of(I32, I64)), distance))
@@ -134,27 +136,36 @@ def carried_product(g: Builder) -> Carried:
     return Carried([initial_sum(g, shapes.acc), *(first for first, _ in streams.values())], advance)
 
 
+def loop_range(g: Builder, number: Number, is_unsigned: bool, trips: int) -> tuple[int, int, int]:
+    """Sometimes at a limit of the counter's type, where looking some trips ahead would wrap."""
+    step, half = g.one_of(1, 1, 2, 3), 2 ** (number.bits - 1)
+    low, high = (0, 2 * half - 1) if is_unsigned else (-half, half - 1)
+    extremes = [low + 2, high - trips * step, half - 2 if is_unsigned else -3]
+    first = g.one_of(*extremes) if g.chance(0.25) else g.one_of(0, 0, 0, 1)
+    return first, max(first + trips * step - g.between(0, step - 1), low), step
+
+
 def loop(g: Builder) -> None:
     kinds = {carried_tile: 3.0, carried_product: 4.0, carried_pointers: 1.0}
     plans = [g.weighted(kinds)(g) for _ in range(g.one_of(1, 1, 2, 2, 3))]
-    # A loop that writes nothing need not carry tokens, and can then load ahead.
-    buffers = list(g.scope.tokens) if g.chance(0.6) else []
+    buffers, may_write = list(g.scope.tokens) if g.chance(0.8) else [], g.scope.may_write and g.chance(0.6)
     initial = [value for plan in plans for value in plan.initial] + tokens(g, buffers)
-    is_counted, trips = g.chance(0.75), g.one_of(0, 1, 2, 3, 3, 4, 5, 5, 7)
-    number, first, step = (
-        g.weighted({I32: 8, I64: 2, I16: 0.5, I8: 0.5}),
-        g.one_of(0, 0, 0, 1, -3),
-        g.one_of(1, 1, 2, 3),
-    )
-    end = first + trips * step - g.between(0, step - 1)
-    bounds = [scalar(g, value, number) for value in (first, end, step)]
+    is_counted, trips = not g.spoils(0.4), g.one_of(0, 1, 2, 3, 3, 4, 5, 5, 7)
+    number, is_unsigned = g.weighted({I32: 8, I64: 2, I16: 0.5, I8: 0.5}), is_counted and g.chance(0.2)
+    first, end, step = loop_range(g, number, is_unsigned, trips)
+    bounds = [scalar(g, int(number.fit(np.uint64(value % 2**64))), number) for value in (first, end, step)]
     with g.region("for" if is_counted else "loop", [bounds[0], *initial]) as body:
+        earlier_stores = dict(g.scope.store_tokens)
         counter, current = body.parameters[0], take_tokens(g, buffers, body.parameters[1:])
+        if not may_write:
+            # Loads then wait for nothing in the loop, and can run ahead.
+            g.scope.store_tokens, g.scope.may_write = earlier_stores, False
         if not buffers:
             g.scope.tokens = {}
-        trip = cast(g, counter, I32)
-        trip = binary(g, "addi", trip, scalar(g, -first)) if first < 0 else trip
-        g.scope.counters.append(Index(trip, max(end - 1, first) - min(first, 0)))
+        if first in (0, 1):
+            g.scope.counters.append(Index(cast(g, counter, I32), max(end - 1, first)))
+        else:
+            g.scope.counters.append(Index(cast(g, binary(g, "subi", counter, bounds[0]), I32), max(end - 1 - first, 0)))
         following = [] if is_counted else [binary(g, "addi", counter, bounds[2])]
 
         def state(head: list[Value]) -> Callable[[], list[Value]]:
@@ -168,11 +179,11 @@ def loop(g: Builder) -> None:
             statements(g, g.one_of(0, 0, 1, 2))
             span = slice(position, position := position + len(plan.initial))
             current[span] = plan.advance(current[span])
-            if g.chance(0.1):
+            if g.spoils(0.15):
                 leave_if(g, decision(g), "continue" if is_counted or g.chance(0.5) else "break", state(following))
         statements(g, g.one_of(0, 0, 1) if buffers else 0)
         leave(g, "continue", state(following)())
-    name = "loop" if not is_counted else "for unsigned" if min(first, end) >= 0 and g.chance(0.2) else "for"
+    name = "loop" if not is_counted else "for unsigned" if is_unsigned else "for"
     operands = [*bounds, *initial] if is_counted else [bounds[0], *initial]
     results = [Value(value.type) for value in (initial if is_counted else operands)]
     results = g.add(Op(name, operands, results, regions=[body]))

@@ -6,7 +6,7 @@ from itertools import count
 
 from .accesses import make_token, store
 from .builder import Builder
-from .control import statements
+from .control import loop, statements
 from .elements import F32, I32, Undefined
 from .interpreter import final_memory
 from .ir import Kernel, Value
@@ -30,7 +30,10 @@ def draft(g: Builder) -> Kernel:
     for _ in range(g.one_of(0, 1, 1, 2, 3)):
         buffer = g.buffer(g.one_of(*g.numbers, I32, F32))
         g.scope.tokens[buffer] = g.scope.store_tokens[buffer] = make_token(g)
-    statements(g, g.between(1, 7))
+    statements(g, g.between(0, 3))
+    if g.chance(0.5):
+        any(g.attempt(loop) for _ in range(3))
+    statements(g, g.between(0, 3))
     for value in list(g.scope.tiles):
         if value in g.scope.used and g.chance(0.85):
             continue

@@ -12,8 +12,8 @@ from .arithmetic import COMPARISONS, binary, cast, compare, constant, iota, offs
 from .assumptions import assume
 from .builder import Builder, Index
 from .elements import I1, I8, I16, I32, I64, Number, require
-from .ir import Shape, Tile, Value
-from .shapes import along, broadcast, permute, reshape
+from .ir import Op, Shape, Tile, Value
+from .shapes import along, broadcast, cat, extract, insert, permute, reshape
 
 
 def scalar(g: Builder, value: int, number: Number = I32) -> Value:
@@ -21,7 +21,7 @@ def scalar(g: Builder, value: int, number: Number = I32) -> Value:
     if g.chance(0.5):
         return constant(g, Tile((), number), value)
     parameter = Value(Tile((), number), int(number.fit(value)))
-    return assume(g, parameter) if g.chance(0.8) else parameter
+    return parameter if g.spoils(0.2) else assume(g, parameter)
 
 
 def splat(g: Builder, tile: Tile, value: int) -> Value:
@@ -110,7 +110,7 @@ def strides_for(g: Builder, extents: Sequence[int], may_overlap: bool) -> list[i
     axes, strides = list(reversed(range(len(extents)))), [0] * len(extents)
     if g.chance(0.3):
         g.random.shuffle(axes)
-    stride, unit = g.weighted({1: 12, 2: 1, 3: 0.5}), g.one_of(1, 2, 4, 8, 16, 16, 16)
+    stride, unit = g.one_of(2, 3) if g.spoils(0.1) else 1, g.one_of(1, 2, 4, 8) if g.spoils(0.5) else 16
     for axis in axes:
         strides[axis] = stride
         if not (may_overlap and g.chance(0.05)):
@@ -119,9 +119,11 @@ def strides_for(g: Builder, extents: Sequence[int], may_overlap: bool) -> list[i
 
 
 def base_pointer(g: Builder, buffer: Value, margin: int = 0) -> Value:
-    pointer = assume(g, buffer) if g.chance(0.9) else buffer
+    pointer = buffer if g.spoils(0.1) else assume(g, buffer)
     if margin or g.chance(0.15):
-        pointer = offset(g, pointer, scalar(g, margin + g.one_of(0, 1, 2, 4, 8, 16), g.one_of(I32, I64)))
+        pointer = offset(
+            g, pointer, scalar(g, margin + (g.one_of(1, 2, 4, 8) if g.spoils(0.6) else 16), g.one_of(I32, I64))
+        )
     return pointer
 
 
@@ -133,7 +135,7 @@ def pointer_place(g: Builder, buffer: Value, shape: Shape, is_injective: bool) -
     if g.chance(0.1):
         g.random.shuffle(order)
     built = tuple(grid[order.index(axis)] for axis in range(len(grid)))
-    wildness, masking = g.one_of(0, 0, 0.3, 0.6), g.one_of(0, 0.4, 0.8)
+    wildness, masking = g.one_of(0.3, 0.6) if g.spoils(0.6) else 0, g.one_of(0, 0.4, 0.8)
     for axis, (extent, stride) in enumerate(zip(built, strides_for(g, built, not is_injective))):
         indices = iota(g, extent, number)
         if g.chance(0.4):
@@ -149,7 +151,7 @@ def pointer_place(g: Builder, buffer: Value, shape: Shape, is_injective: bool) -
         if stride != 1 or g.chance(0.2):
             indices = binary(g, "muli", indices, splat(g, indices.tile, stride))
         terms.append(broadcast(g, indices, built))
-    if not terms or g.chance(0.2):
+    if not terms or g.spoils(0.2):
         terms.append(broadcast(g, cast(g, index(g, 40).value, number), built))
     if g.chance(0.7):
         terms = [reduce(lambda a, b: binary(g, "addi", a, b), terms)]
@@ -161,7 +163,14 @@ def pointer_place(g: Builder, buffer: Value, shape: Shape, is_injective: bool) -
         masks.append(cast(g, loaded_indices(g, built, 2), I1))
     lowest = int(np.min(sum(g.peek(term) for term in terms)))
     require(lowest > -(2**18), "far out of bounds")
-    pointers = broadcast(g, base_pointer(g, buffer, -(min(lowest, 0) // 16) * 16), built)
+    base = base_pointer(g, buffer, -(min(lowest, 0) // 16) * 16)
+    if g.chance(0.08):
+        far = g.one_of(2**30, -(2**31), 2**31 - 1 - int(g.peek(terms[0]).max()) % 2**31) * (4 if number is I64 else 1)
+        terms[0], base = (
+            binary(g, "addi", terms[0], splat(g, terms[0].tile, far)),
+            offset(g, base, scalar(g, -far, I64)),
+        )
+    pointers = broadcast(g, base, built)
     for term in terms:
         pointers = offset(g, pointers, assume(g, term) if g.chance(0.1) else term)
     if g.chance(0.05):
@@ -190,7 +199,7 @@ def tensor_view(g: Builder, base: Value, extents: list[int], strides: list[int])
     number, dynamism, operands = g.one_of(I32, I32, I64), g.one_of(0, 0.5, 1, 1), [base]
     stated, given = [], []
     for position, size in enumerate(extents + strides):
-        is_dynamic = g.chance(0.1 if size == 1 and position >= len(extents) else dynamism)
+        is_dynamic = g.spoils(0.1) if size == 1 and position >= len(extents) else g.chance(dynamism)
         stated.append("?" if is_dynamic else str(size))
         given.append(f"${len(operands)}" if is_dynamic else str(size))
         operands += [scalar(g, size, number)] if is_dynamic else []
@@ -205,6 +214,18 @@ def tensor_view(g: Builder, base: Value, extents: list[int], strides: list[int])
         return pointer, sizes[:rank], sizes[rank:]
 
     return g.pure(text + (f"tile<{number}> -> {kind}" if operands[1:] else kind), operands, kind, meaning)
+
+
+def offer_extents(g: Builder, tensor: Value, view: Value, steps: Shape, dim_map: list[int]) -> None:
+    def tile_counts(_: Any, viewed: tuple[Any, list[int], list[int]]) -> list[Any]:
+        return [np.array(-(-viewed[1][axis] // step)) for axis, step in zip(dim_map, steps)]
+
+    tile = Tile((), g.one_of(I32, I64))
+    name, subject, meaning = g.one_of(
+        ("get_index_space_shape", view, tile_counts),
+        ("get_tensor_shape", tensor, lambda _, viewed: [np.array(extent) for extent in viewed[1]]),
+    )
+    g.offer(*g.add(Op(f"{name} $0 : {subject.type} -> {tile}", [subject], [Value(tile) for _ in steps], meaning)))
 
 
 def view_place(g: Builder, buffer: Value, shape: Shape, use: str) -> ViewTile:
@@ -228,22 +249,57 @@ def view_place(g: Builder, buffer: Value, shape: Shape, use: str) -> ViewTile:
             indices.append(binary(g, "xori", rows, splat(g, rows.tile, g.between(0, extent - 1))))
             extents[axis] = extent + last if use == "load" else last
         else:
-            chosen = index(g, 12 if rank < 3 and prod(shape) <= 4096 else 1)
+            # Accesses to a buffer that is written stay close, so that they overlap.
+            chosen = index(g, 12 if rank < 3 and prod(shape) <= 4096 and buffer not in g.scope.tokens else 1)
             indices.append(cast(g, chosen.value, index_number))
             extents[dim_map[axis]] = chosen.limit * step + last
-    tensor = tensor_view(g, base_pointer(g, buffer), extents, strides_for(g, extents, use == "load"))
+    base, strides = base_pointer(g, buffer), strides_for(g, extents, use == "load")
+    if sparse_axis is None and g.chance(0.08):
+        # The tensor starts far before the buffer, so that offsets pass 32 bits.
+        axis = g.between(0, rank - 1)
+        skipped = min(2**30, 2**34 // strides[dim_map[axis]]) // steps[axis]
+        indices[axis] = binary(g, "addi", indices[axis], scalar(g, skipped, index_number))
+        extents[dim_map[axis]] += skipped * steps[axis]
+        base = offset(g, base, scalar(g, -skipped * steps[axis] * strides[dim_map[axis]], I64))
+    tensor = tensor_view(g, base, extents, strides)
     fields = [f"tile=({'x'.join(map(str, shape))})"]
     fields += [f"traversal_strides={list(steps)}"] if kind == "strided" else []
     fields += [f"padding_value = {padding}"] if padding else []
     fields += [str(tensor.type), f"dim_map={dim_map}" if sparse_axis is None else f"sparse_dim={sparse_axis}"]
     view_type = f"{kind}_view<{', '.join(fields)}>"
     view = g.pure(f"make_{kind}_view $0 : {view_type}", [tensor], view_type, lambda same: same)
+    if sparse_axis is None and g.chance(0.03):
+        offer_extents(g, tensor, view, steps, dim_map)
     return ViewTile(View(Tile(shape, number), steps, dim_map, padding, sparse_axis), [view, *indices])
+
+
+def spliced_place(g: Builder, buffer: Value, shape: Shape, is_injective: bool) -> Pointers:
+    """Pointers and their mask, cut from a larger tile or put together from two."""
+
+    def operands(shape: Shape) -> list[Value]:
+        part = pointer_place(g, buffer, shape, is_injective)
+        return [part.pointers, part.mask or constant(g, Tile(shape, I1), 1)]
+
+    axis, kind = g.between(0, len(shape) - 1), g.one_of("extract", "select", "cat", "insert")
+    half, double = ((*shape[:axis], extent, *shape[axis + 1 :]) for extent in (shape[axis] // 2, shape[axis] * 2))
+    indices = [index(g, int(each == axis)).value for each in range(len(shape))]
+    if kind == "extract" or shape[axis] == 1:
+        spliced = [extract(g, whole, shape, indices) for whole in operands(double)]
+    elif kind == "select":
+        chooser = broadcast(g, along(g, bound(g, iota(g, shape[axis])), axis, len(shape)), shape)
+        spliced = [select(g, chooser, yes, no) for yes, no in zip(operands(shape), operands(shape))]
+    elif kind == "cat":
+        spliced = [cat(g, lhs, rhs, axis) for lhs, rhs in zip(operands(half), operands(half))]
+    else:
+        spliced = [insert(g, part, whole, indices) for part, whole in zip(operands(half), operands(shape))]
+    return Pointers(spliced[0], spliced[1])
 
 
 def place(g: Builder, buffer: Value, shape: Shape, use: str) -> Place:
     if shape and g.chance(0.5):
         return view_place(g, buffer, shape, use)
+    if shape and g.spoils(0.2):
+        return spliced_place(g, buffer, shape, is_injective=use == "store")
     return pointer_place(g, buffer, shape, is_injective=use == "store")
 
 

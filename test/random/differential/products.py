@@ -26,11 +26,14 @@ class Product:
 
 def random_product(g: Builder, like: Value | None = None) -> Product:
     """If there is a matrix `like`, one factor has its shape."""
-    factor = g.weighted(FACTORS)
+    written = {buffer.number for buffer in g.scope.tokens}
+    factor = g.weighted({number: weight + 10 * (number in written) for number, weight in FACTORS.items()})
     half_sum = factor in (F16, E4M3, E5M2) and g.chance(0.2)
     total = I32 if factor is I8 else F64 if factor is F64 else F16 if half_sum else F32
     largest = min(max(g.index_bits // 2 + 1, 4), 6 if factor in (F32, F64) else 7)
     m, n, k = (1 << (g.between(0, largest) if g.chance(0.25) else g.between(4, largest)) for _ in range(3))
+    if g.chance(0.1):
+        m, n, k = g.random.sample([g.one_of(128, 256, 512), g.one_of(1, 8, 16, 32, 64), g.one_of(1, 8, 16, 32)], 3)
     batch: Shape = (g.one_of(1, 2, 2, 4, 8),) if g.chance(0.15) and max(m * n, m * k, n * k) <= 1024 else ()
     if like and len(like.shape) in (2, 3) and max(like.shape) <= 128:
         batch = like.shape[:-2]

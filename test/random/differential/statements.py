@@ -12,7 +12,7 @@ from .ir import Tile, Value
 from .places import place, pointer_place
 from .products import factor, initial_sum, multiply, random_product
 from .shapes import broadcast, cat, extract, insert, permute, reshape
-from .values import adapt, convert, fresh, obtain, part_of, pick, slice_indices, small
+from .values import adapt, convert, fresh, load_from, obtain, part_of, pick, slice_indices, small
 
 Statement = Callable[[Builder], None]
 
@@ -115,7 +115,7 @@ def product(g: Builder) -> None:
 
 
 def written_buffer(g: Builder) -> Value:
-    require(len(g.scope.tokens) > 0, "no buffer to write")
+    require(g.scope.may_write and len(g.scope.tokens) > 0, "no buffer to write")
     return g.one_of(*g.scope.tokens)
 
 
@@ -124,6 +124,9 @@ def store(g: Builder) -> None:
     value = convert(g, pick(g), buffer.number)
     done = accesses.store(g, place(g, buffer, value.shape, "store"), value, g.scope.tokens[buffer])
     g.scope.tokens[buffer] = g.scope.store_tokens[buffer] = done
+    if g.chance(0.4):
+        shape = g.one_of(value.shape, value.shape[::-1], g.shape())
+        g.offer(load_from(g, buffer, place(g, buffer, shape, "load")))
 
 
 def atomic(g: Builder) -> None:

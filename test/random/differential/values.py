@@ -23,7 +23,7 @@ def load_from(g: Builder, buffer: Value, where: Place) -> Value:
     if buffer not in g.scope.tokens:
         return accesses.load(g, where, make_token(g), padding)[0]
     # Loads wait only for stores, so that several can run side by side.
-    waits_for_all = g.chance(0.5)
+    waits_for_all = g.scope.may_write and g.chance(0.5)
     value, done = accesses.load(g, where, (g.scope.tokens if waits_for_all else g.scope.store_tokens)[buffer], padding)
     g.scope.tokens[buffer] = done if waits_for_all else join_tokens(g, [g.scope.tokens[buffer], done])
     return value

@@ -1,0 +1,80 @@
+"""Kernels that the random tester once found to be compiled wrongly, each with its right answer."""
+
+import numpy as np
+import pytest
+
+from text_kernels import loaded, pointers, run, stored
+
+pytestmark = pytest.mark.parametrize("gpu", ["sm_80", "sm_90"])
+
+
+def whole(*shape):
+    return np.random.default_rng(sum(shape)).integers(-3, 4, shape)
+
+
+def test_slice_of_a_carried_tile_as_a_factor(gpu):
+    text = f"""entry @k(%pa: tile<ptr<f16>>, %pb: tile<ptr<f16>>, %out: tile<ptr<f32>>, %trips: tile<i32>) {{
+        {loaded("a", "%pa", "f16", "128x16")} {loaded("b", "%pb", "f16", "64x64")}
+        %zero = constant <i32: 0> : tile<i32>
+        %one = constant <i32: 1> : tile<i32>
+        %none = constant <f32: 0.0> : tile<128x64xf32>
+        %sum, %last = for %i in (%zero to %trips, step %one) : tile<i32>
+            iter_values(%acc = %none, %rows = %b) -> (tile<128x64xf32>, tile<64x64xf16>) {{
+          %slice = extract %rows[%i, %zero] : tile<64x64xf16> -> tile<16x64xf16>
+          %more = mmaf %a, %slice, %acc : tile<128x16xf16>, tile<16x64xf16>, tile<128x64xf32>
+          %doubled = addf %rows, %rows : tile<64x64xf16>
+          continue %more, %doubled : tile<128x64xf32>, tile<64x64xf16>
+        }}
+        {stored("sum", "%out", "f32", "128x64")}
+    }}"""
+    a, b = whole(128, 16), whole(4, 16, 64)
+    found = run(text, ("f16", a), ("f16", b), ("f32", np.ones((128, 64))), 3, gpu=gpu).arrays[2]
+    np.testing.assert_array_equal(found, a @ (b[0] + 2 * b[1] + 4 * b[2]))
+
+
+def test_slice_of_a_splat_as_a_factor(gpu):
+    text = f"""entry @k(%pb: tile<ptr<bf16>>, %out: tile<ptr<f32>>, %i: tile<i32>) {{
+        {loaded("b", "%pb", "bf16", "32x16")}
+        %twos = constant <bf16: 2.0> : tile<4x32x32xbf16>
+        %slice = extract %twos[%i, %i, %i] : tile<4x32x32xbf16> -> tile<4x4x32xbf16>
+        %a = reshape %slice : tile<4x4x32xbf16> -> tile<16x32xbf16>
+        %none = constant <f32: 0.0> : tile<16x16xf32>
+        %sum = mmaf %a, %b, %none : tile<16x32xbf16>, tile<32x16xbf16>, tile<16x16xf32>
+        {stored("sum", "%out", "f32", "16x16")}
+    }}"""
+    b = whole(32, 16)
+    found = run(text, ("bf16", b), ("f32", np.ones((16, 16))), 0, gpu=gpu).arrays[1]
+    np.testing.assert_array_equal(found, np.full((16, 32), 2) @ b)
+
+
+def test_pipelined_load_without_a_token(gpu):
+    tensor = "tensor_view<256x64xf16, strides=[64,1]>"
+    view = f"partition_view<tile=(64x64), {tensor}>"
+    text = f"""entry @k(%pa: tile<ptr<f16>>, %out: tile<ptr<f32>>, %trips: tile<i32>) {{
+        %aligned = assume div_by<16>, %pa : tile<ptr<f16>>
+        %tensor = make_tensor_view %aligned, shape = [256, 64], strides = [64, 1] : {tensor}
+        %view = make_partition_view %tensor : {view}
+        %zero = constant <i32: 0> : tile<i32>
+        %one = constant <i32: 1> : tile<i32>
+        %none = constant <f32: 0.0> : tile<64x64xf32>
+        %sum = for %i in (%zero to %trips, step %one) : tile<i32> iter_values(%acc = %none) -> (tile<64x64xf32>) {{
+          %a, %done = load_view_tko weak %view[%i, %zero] : {view}, tile<i32> -> tile<64x64xf16>, token
+          %more = mmaf %a, %a, %acc : tile<64x64xf16>, tile<64x64xf16>, tile<64x64xf32>
+          continue %more : tile<64x64xf32>
+        }}
+        {stored("sum", "%out", "f32", "64x64")}
+    }}"""
+    a = whole(4, 64, 64)
+    found = run(text, ("f16", a), ("f32", np.ones((64, 64))), 4, gpu=gpu).arrays[1]
+    np.testing.assert_array_equal(found, (a @ a).sum(0))
+
+
+def test_bf16_atomics_on_both_halves_of_a_word(gpu):
+    text = f"""entry @k(%out: tile<ptr<bf16>>) {{
+        {pointers("at", "%out", "bf16", 256)}
+        %ones = constant <bf16: 1.0> : tile<256xbf16>
+        %old, %done = atomic_rmw_tko relaxed device %at, addf, %ones
+          : tile<256xptr<bf16>>, tile<256xbf16> -> tile<256xbf16>, token
+    }}"""
+    x = whole(256)
+    np.testing.assert_array_equal(run(text, ("bf16", x), gpu=gpu, grid=3).arrays[0].astype(int), x + 3)
