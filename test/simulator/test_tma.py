@@ -168,9 +168,11 @@ STEPS = {
     "arrive": "@%p0 mbarrier.arrive.shared.b64 %d1, [tile + 4096];",
     "relaxed_arrive": "@%p0 mbarrier.arrive.relaxed.cta.shared.b64 _, [tile + 4096];",
     "expect": "@%p0 mbarrier.expect_tx.shared.b64 [tile + 4096], 256;",
-    "load": "@%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%data], 256, [tile + 4096];",
+    "load": """@%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes
+        [tile], [%data], 256, [tile + 4096];""",
     "wait": "{ again: mbarrier.try_wait.parity.shared.b64 %p2, [tile + 4096], 0; @!%p2 bra again; }",
-    "first_waits": "{ @!%p0 bra done; again: mbarrier.test_wait.shared.b64 %p2, [tile + 4096], %d1; @!%p2 bra again; done: }",
+    "first_waits": """{ @!%p0 bra done;
+        again: mbarrier.test_wait.shared.b64 %p2, [tile + 4096], %d1; @!%p2 bra again; done: }""",
     "wait_for_two": "mbarrier.try_wait.parity.shared.b64 %p2, [tile + 4096], 2;",
     "copy": "cp.async.ca.shared.global [%own_tile], [%own_data], 4; cp.async.mbarrier.arrive.shared.b64 [tile + 4096];",
     "wait_all": "cp.async.wait_all;",

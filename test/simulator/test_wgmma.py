@@ -175,6 +175,7 @@ def test_moves_carry_sums_that_are_in_flight():
         ("fence multiply commit copy read_copy wait", "read of an accumulator"),
         ("fence multiply other_shape commit wait", "read of an accumulator"),
         ("fence multiply commit clear wait", "write to an accumulator"),
+        ("fence multiply commit copy copy_back clear wait", "write to an accumulator"),
         ("fence multiply commit write_a wait", "write to a register of A"),
         ("vary_by_lane fence multiply commit wait", "the lanes of a warp differ"),
         ("vary_by_warp fence multiply commit wait", "the warps of a warpgroup differ"),

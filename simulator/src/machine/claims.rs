@@ -63,6 +63,9 @@ impl Turn<'_, '_> {
                 Some(Claim { role: Role::Accumulator, pc, .. }) if handed.group == 0 => {
                     return Err(self.blame("write to an accumulator register while its wgmma is in flight", pc));
                 }
+                Some(Claim { role: Role::Accumulator, .. }) => {
+                    self.warp.products.claims[register as usize] = Claim { role: Role::Accumulator, ..handed };
+                }
                 _ => self.warp.products.claims[register as usize] = handed,
             }
         }
