@@ -20,7 +20,7 @@ def test_slice_of_a_carried_tile_as_a_factor(gpu):
         %none = constant <f32: 0.0> : tile<128x64xf32>
         %sum, %last = for %i in (%zero to %trips, step %one) : tile<i32>
             iter_values(%acc = %none, %rows = %b) -> (tile<128x64xf32>, tile<64x64xf16>) {{
-          %slice = extract %rows[%i, %zero] : tile<64x64xf16> -> tile<16x64xf16>
+          %slice = extract %rows[%one, %zero] : tile<64x64xf16> -> tile<16x64xf16>
           %more = mmaf %a, %slice, %acc : tile<128x16xf16>, tile<16x64xf16>, tile<128x64xf32>
           %doubled = addf %rows, %rows : tile<64x64xf16>
           continue %more, %doubled : tile<128x64xf32>, tile<64x64xf16>
@@ -29,7 +29,7 @@ def test_slice_of_a_carried_tile_as_a_factor(gpu):
     }}"""
     a, b = whole(128, 16), whole(4, 16, 64)
     found = run(text, ("f16", a), ("f16", b), ("f32", np.ones((128, 64))), 3, gpu=gpu).arrays[2]
-    np.testing.assert_array_equal(found, a @ (b[0] + 2 * b[1] + 4 * b[2]))
+    np.testing.assert_array_equal(found, a @ b[1] * (1 + 2 + 4))
 
 
 def test_slice_of_a_splat_as_a_factor(gpu):

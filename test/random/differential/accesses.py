@@ -142,11 +142,12 @@ def zeroed(text: str, tile: Tile, mask: Value, mask_name: str) -> str:
 
 def store(g: Builder, place: Place, value: Value, token: Value) -> Value:
     count, semantics, promise = len(place.operands), ordering(g, "release"), None
+    options = waiting(g, token, count + 1) + latency(g)
     if isinstance(place, ViewTile):
         (indexed, typed), promise = place.text(), place.inbounds(g)
-        text = f"store_view_tko {semantics} ${count}, {indexed}{waiting(g, token, count + 1)}{latency(g)}$? : {value.type}, {typed}"
+        text = f"store_view_tko {semantics} ${count}, {indexed}{options}$? : {value.type}, {typed}"
     else:
-        text = f"store_ptr_tko {semantics} $0, ${count}{', $1' if place.mask else ''}{waiting(g, token, count + 1)}{latency(g)}"
+        text = f"store_ptr_tko {semantics} $0, ${count}{', $1' if place.mask else ''}{options}"
         text += f" : {types([place.pointers, value, *place.operands[1:]])}"
 
     def meaning(memory: Memory, *values: Any) -> list[int]:

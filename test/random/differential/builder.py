@@ -35,10 +35,14 @@ class Scope:
     store_tokens: dict[Value, Value] = field(default_factory=dict)
     enclosing: tuple[str, ...] = ()
     may_write: bool = True
+    # Ends a region by leaving this trip of the innermost loop.
+    leave_trip: Callable[[], None] | None = None
 
     def copy(self) -> "Scope":
         lists = list(self.ops), list(self.tiles), set(self.used), list(self.counters)
-        return Scope(*lists, dict(self.tokens), dict(self.store_tokens), self.enclosing, self.may_write)
+        return Scope(
+            *lists, dict(self.tokens), dict(self.store_tokens), self.enclosing, self.may_write, self.leave_trip
+        )
 
 
 class Builder:
@@ -47,6 +51,7 @@ class Builder:
         self.scope = Scope()
         self.interpreter = Interpreter(weakens_promises=True)
         self.buffer_count = 0
+        self.index_arithmetic = self.one_of(0, 0.15, 0.4, 0.65)
         self.disorder = self.one_of(0.1, 0.3, 1, 1)
         # A few types and one scale for each kernel, so that its values fit each other.
         every = (I1, I32, F16, F32, *INTEGERS, *ARITHMETIC_FLOATS, *STORAGE_FLOATS)

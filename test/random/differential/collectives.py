@@ -70,7 +70,11 @@ def latest_nonzero(number: Number) -> Combiner:
         f"%wins = {greater(number, '%e0', '%zero', 'not_equal')}",
         f"%r0 = select %wins, %e0, %a0 : tile<i1>, tile<{number}>",
     ]
-    return Combiner(body, [0], lambda e, a: [np.where(e != 0, e, a)])
+
+    def meaning(e: Array, a: Array) -> list[Array]:
+        return [np.where(e != 0, e, a)]
+
+    return Combiner(body, [0], meaning)
 
 
 def recurrence(number: Number) -> Combiner:

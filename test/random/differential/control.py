@@ -50,20 +50,24 @@ def decision(g: Builder) -> Value:
 def branch(g: Builder) -> None:
     chooser, buffers = decision(g), list(g.scope.tokens)
     tiles, regions = [pick(g).tile for _ in range(g.between(0, 2))], []
-    for _ in range(2):
+    leaving_side = g.between(0, 5)
+    for side in range(2):
         with g.region("if") as region:
             statements(g, g.between(0, 2))
-            yielded = [obtain(g, tile, 0.9) for tile in tiles] + tokens(g, buffers)
-            leave(g, "yield", yielded)
+            if side == leaving_side and g.scope.leave_trip:
+                g.scope.leave_trip()
+            else:
+                yielded = [obtain(g, tile, 0.9) for tile in tiles] + tokens(g, buffers)
+                leave(g, "yield", yielded)
         regions.append(region)
     results = g.add(Op("if", [chooser], [Value(value.type) for value in yielded], regions=regions))
     g.offer(*take_tokens(g, buffers, results))
 
 
-def leave_if(g: Builder, chooser: Value, kind: str, values: Callable[[], list[Value]]) -> None:
+def leave_if(g: Builder, chooser: Value, ending: Callable[[], None]) -> None:
     with g.region("if") as region:
         statements(g, g.one_of(0, 0, 1))
-        leave(g, kind, values())
+        ending()
     g.add(Op("if", [chooser], [], regions=[region]))
 
 
@@ -71,7 +75,7 @@ def early_return(g: Builder) -> None:
     require("for" not in g.scope.enclosing, "cannot leave a `for`")
     chooser = decision(g)
     require(not g.peek(chooser) or g.chance(0.2), "leaves little to check")
-    leave_if(g, chooser, "return", list)
+    leave_if(g, chooser, lambda: leave(g, "return", []))
 
 
 @dataclass
@@ -168,11 +172,12 @@ def loop(g: Builder) -> None:
             g.scope.counters.append(Index(cast(g, binary(g, "subi", counter, bounds[0]), I32), max(end - 1 - first, 0)))
         following = [] if is_counted else [binary(g, "addi", counter, bounds[2])]
 
-        def state(head: list[Value]) -> Callable[[], list[Value]]:
-            return lambda: head + current + tokens(g, buffers)
+        def ending(kinds: list[str], head: list[Value]) -> Callable[[], None]:
+            return lambda: leave(g, g.one_of(*kinds), head + current + tokens(g, buffers))
 
+        g.scope.leave_trip = leave_trip = ending(["continue"] if is_counted else ["continue", "break"], following)
         if not is_counted:
-            leave_if(g, compare(g, "greater_than_or_equal", counter, bounds[1]), "break", state([counter]))
+            leave_if(g, compare(g, "greater_than_or_equal", counter, bounds[1]), ending(["break"], [counter]))
         g.offer(*(value for value in current if not value.tile.is_pointer and g.chance(0.5)))
         position = 0
         for plan in plans:
@@ -180,9 +185,9 @@ def loop(g: Builder) -> None:
             span = slice(position, position := position + len(plan.initial))
             current[span] = plan.advance(current[span])
             if g.spoils(0.15):
-                leave_if(g, decision(g), "continue" if is_counted or g.chance(0.5) else "break", state(following))
+                leave_if(g, decision(g), leave_trip)
         statements(g, g.one_of(0, 0, 1) if buffers else 0)
-        leave(g, "continue", state(following)())
+        ending(["continue"], following)()
     name = "loop" if not is_counted else "for unsigned" if is_unsigned else "for"
     operands = [*bounds, *initial] if is_counted else [bounds[0], *initial]
     results = [Value(value.type) for value in (initial if is_counted else operands)]

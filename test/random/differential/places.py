@@ -135,7 +135,7 @@ def pointer_place(g: Builder, buffer: Value, shape: Shape, is_injective: bool) -
     if g.chance(0.1):
         g.random.shuffle(order)
     built = tuple(grid[order.index(axis)] for axis in range(len(grid)))
-    wildness, masking = g.one_of(0.3, 0.6) if g.spoils(0.6) else 0, g.one_of(0, 0.4, 0.8)
+    wildness, masking = g.one_of(0, g.index_arithmetic, g.index_arithmetic), g.one_of(0, 0.4, 0.8)
     for axis, (extent, stride) in enumerate(zip(built, strides_for(g, built, not is_injective))):
         indices = iota(g, extent, number)
         if g.chance(0.4):

@@ -134,7 +134,9 @@ def own_exits(op: Op) -> list[Op]:
                 for region in inner.regions:
                     yield from inside(region.ops)
 
-    return [region.ops[-1] for region in op.regions] if op.text == "if" else list(inside(op.regions[0].ops))
+    if op.text == "if":
+        return [region.ops[-1] for region in op.regions if region.ops[-1].text == "yield"]
+    return list(inside(op.regions[0].ops))
 
 
 def without(values: list[Value], position: int) -> list[Value]:
