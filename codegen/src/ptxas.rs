@@ -19,7 +19,7 @@ fn run(ptxas: &Path, ptx: &str, options: &Options) -> io::Result<Result<Vec<u8>,
     // With relative names, the cubin does not depend on the temporary folder's.
     let output = Command::new(std::path::absolute(ptxas)?)
         .current_dir(folder.path())
-        .args(["kernel.ptx", "-o", "kernel.cubin", "--gpu-name", options.target.chip])
+        .args(["kernel.ptx", "-o", "kernel.cubin", "--gpu-name", options.target.assembler_name()])
         .arg(format!("-O{}", options.opt_level))
         // A product and a sum are fused only where the kernel asks for `fma`.
         .arg("--fmad=false")

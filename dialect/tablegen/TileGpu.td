@@ -80,12 +80,20 @@ def TileGpu_RearrangeOp : GpuOp<"rearrange",
   let assemblyFormat = "$source $bits (`shift` $shift^)?" # Signature<>.s;
 }
 
-// Axes before the last two are a batch.
-def TileGpu_MmaOp : GpuOp<"mma", "Adds a matrix product to `acc`", [Pure]> {
-  let arguments = (ins AnyType:$lhs, AnyType:$rhs, AnyType:$acc,
+// Axes before the last two are a batch. With `scales`, a factor of bytes holds two
+// f4E2M1FN elements in each. With a buffer for `rhs`, the product only starts.
+def TileGpu_MmaOp : GpuOp<"mma", "Adds a matrix product to `acc`", [MemoryEffects<[MemRead]>]> {
+  let arguments = (ins AnyType:$lhs, AnyType:$rhs, AnyType:$acc, Variadic<AnyType>:$scales,
                        UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned);
   let results = (outs AnyType:$result);
-  let assemblyFormat = "$lhs `,` $rhs `,` $acc" # Signature<>.s;
+  let assemblyFormat = "$lhs `,` $rhs `,` $acc (`scaled` `(` $scales^ `)`)?" # Signature<>.s;
+}
+
+def TileGpu_MmaWaitOp : GpuOp<"mma_wait",
+    "Waits for the products that read `buffers`, but for the last `pending`"> {
+  let arguments = (ins AnyType:$sum, Variadic<AnyType>:$buffers, I64Attr:$pending);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$pending `for` $sum `(` $buffers `)`" # Signature<>.s;
 }
 
 // `axis` is a mask of index bits, which the result's index lacks. The body takes
@@ -141,6 +149,24 @@ def TileGpu_AtomicOp : GpuOp<"atomic", "Updates memory, and gives the old values
   let assemblyFormat = "$update $pointer `,` $value `or` $fallback" # MasksAndToken<>.s # Signature<>.s;
 }
 
+// `action` is "ld_reduce", for which `value` is the fallback, "st" or "red".
+def TileGpu_MultimemOp : GpuOp<"multimem", "Reaches the same places in several GPUs"> {
+  let arguments = (ins AnyType:$pointer, AnyType:$value, AnyType:$token, Variadic<AnyType>:$masks,
+                       StrAttr:$action, StrAttr:$combine, StrAttr:$semantics);
+  let results = (outs AnyType:$result, AnyType:$done);
+  let assemblyFormat = "$action $pointer `,` $value" # MasksAndToken<>.s # Signature<>.s;
+}
+
+// It keeps what TMA needs of a view, by the tile's axes. `inner` has a stride of 1.
+def TileGpu_WindowOp : GpuOp<"window", "Gives back pointers to a tile of a tensor",
+                             [AttrSizedOperandSegments, Pure]> {
+  let arguments = (ins AnyType:$pointer, AnyType:$base, Variadic<AnyType>:$extents,
+                       Variadic<AnyType>:$strides, Variadic<AnyType>:$coordinates, I64Attr:$inner);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$pointer `in` $base `[` $extents `]` `[` $strides `]` `at` `[` $coordinates `]`"
+      # Signature<>.s;
+}
+
 //===- Shared memory ------------------------------------------------------===//
 
 def TileGpu_AllocOp : GpuOp<"alloc", "A row of buffers that last until their last use"> {
@@ -153,6 +179,12 @@ def TileGpu_SlotOp : GpuOp<"slot", "One buffer of a row", [Pure]> {
   let arguments = (ins AnyType:$buffer, AnyType:$index);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$buffer `[` $index `]`" # Signature<>.s;
+}
+
+def TileGpu_ViewOp : GpuOp<"view", "A buffer with another shape and order of its index bits", [Pure]> {
+  let arguments = (ins AnyType:$buffer);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$buffer" # Signature<>.s;
 }
 
 // Elements outside `part` come from `earlier`, the result of reading other parts.
@@ -172,9 +204,9 @@ def TileGpu_WriteOp : GpuOp<"write", "Puts each element into a buffer, from its 
 
 // It moves `vector` elements at a time, and fills with zeros where a mask is false.
 def TileGpu_AsyncCopyOp : GpuOp<"async_copy", "Starts to copy from global memory into a buffer"> {
-  let arguments = (ins AnyType:$pointer, AnyType:$buffer, AnyType:$token, Variadic<AnyType>:$masks,
-                       I64Attr:$vector);
-  let assemblyFormat = "$pointer `to` $buffer" # MasksAndToken<>.s # Signature<>.s;
+  let arguments = (ins AnyType:$pointer, AnyType:$buffer, AnyType:$active, AnyType:$token,
+                       Variadic<AnyType>:$masks, I64Attr:$vector);
+  let assemblyFormat = "$pointer `to` $buffer `when` $active" # MasksAndToken<>.s # Signature<>.s;
 }
 
 def TileGpu_CommitOp : GpuOp<"commit", "Makes a group of the copies started since the last one"> {
@@ -190,6 +222,42 @@ def TileGpu_WaitOp : GpuOp<"wait",
 
 def TileGpu_BarrierOp : GpuOp<"barrier", "Waits for every thread of the block"> {
   let assemblyFormat = "attr-dict";
+}
+
+//===- TMA ----------------------------------------------------------------===//
+
+// Axes go from the innermost outward, and the first has no stride.
+def TileGpu_TensorMapOp : GpuOp<"tensor_map", "Describes a tensor to TMA, and the box of one copy",
+                                [AttrSizedOperandSegments]> {
+  let arguments = (ins AnyType:$scratch, AnyType:$base, Variadic<AnyType>:$extents,
+                       Variadic<AnyType>:$strides, DenseI64ArrayAttr:$lengths);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$base `[` $extents `]` `[` $strides `]` `box` $lengths `through` $scratch"
+      # Signature<>.s;
+}
+
+// `axes` are the buffer's, in the map's order. The index bits `outside` pick a box.
+def TileGpu_TensorCopyOp : GpuOp<"tensor_copy", "Starts to fill a buffer by TMA"> {
+  let arguments = (ins AnyType:$map, AnyType:$buffer, AnyType:$signal, AnyType:$active,
+                       Variadic<AnyType>:$coordinates, DenseI64ArrayAttr:$axes, I64Attr:$outside);
+  let assemblyFormat = "$map `[` $coordinates `]` `to` $buffer `then` $signal `when` $active"
+      # Signature<>.s;
+}
+
+def TileGpu_OpenSignalsOp : GpuOp<"open_signals", "Makes each slot a signal for the end of some copies"> {
+  let arguments = (ins AnyType:$signals, I64Attr:$copies);
+  let assemblyFormat = "$signals `for` $copies" # Signature<>.s;
+}
+
+def TileGpu_AwaitOp : GpuOp<"await", "Waits for a signal; `parity` counts its earlier rounds"> {
+  let arguments = (ins AnyType:$signal, AnyType:$parity, AnyType:$token);
+  let results = (outs AnyType:$done);
+  let assemblyFormat = "$signal `,` $parity `after` $token" # Signature<>.s;
+}
+
+def TileGpu_CloseSignalsOp : GpuOp<"close_signals", "Makes signals plain memory again"> {
+  let arguments = (ins AnyType:$signals);
+  let assemblyFormat = "$signals" # Signature<>.s;
 }
 
 //===- Debugging ----------------------------------------------------------===//

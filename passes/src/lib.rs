@@ -10,11 +10,13 @@ mod layouts;
 mod memory;
 mod pipeline;
 mod registry;
+mod remarks;
 mod rewrite;
 mod staging;
 
 pub use hardware::target::{TARGETS, Target};
 pub use registry::PASSES;
+pub use remarks::Remark;
 
 use kernel::Kernel;
 use melior::ir::Module;
@@ -25,26 +27,34 @@ pub struct Options {
     pub target: Target,
     /// The path that `#nvvm.target` gets for linking.
     pub libdevice: Option<String>,
+    /// Whether to say what was chosen for each access and product.
+    pub remarks: bool,
 }
 
 /// Replaces each `cuda_tile.module` by a `gpu.module` of the same name.
-pub fn lower_to_nvvm<'c>(context: &'c Context, module: &Module<'c>, options: &Options) -> Result<(), Error> {
+pub fn lower_to_nvvm<'c>(context: &'c Context, module: &Module<'c>, options: &Options) -> Result<Vec<Remark>, Error> {
     lower(context, tilec_dialect::root(module), options)
 }
 
-fn lower<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result<(), Error> {
+fn lower<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result<Vec<Remark>, Error> {
     for module in kernel::modules(root) {
         upstream::canonicalize(context, module)?;
         upstream::hoist_loop_invariants(context, module)?;
     }
+    let mut remarks = Vec::new();
     for kernel in Kernel::all(context, root, options.target) {
         convert::to_tile_gpu(kernel)?;
+        staging::place_warpgroup_factors(kernel)?;
         layouts::assign(kernel)?;
         collectives::split_across_warps(kernel)?;
         staging::through_shared_memory(kernel)?;
         pipeline::loops(kernel)?;
         memory::allocate(kernel)?;
         memory::insert_barriers(kernel)?;
+        if options.remarks {
+            remarks.extend(remarks::collect(kernel)?);
+        }
     }
-    emit::to_nvvm(context, root, options)
+    emit::to_nvvm(context, root, options)?;
+    Ok(remarks)
 }

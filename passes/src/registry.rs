@@ -12,7 +12,7 @@ const LIBDEVICE: PassOption =
 
 fn parse(options: &pass::Options) -> Result<Options, Error> {
     let libdevice = Some(options.get(LIBDEVICE.name)).filter(|path| !path.is_empty()).map(String::from);
-    Ok(Options { target: options.get(GPU_NAME.name).parse().map_err(Error::new)?, libdevice })
+    Ok(Options { target: options.get(GPU_NAME.name).parse().map_err(Error::new)?, libdevice, remarks: false })
 }
 
 macro_rules! stage {
@@ -34,9 +34,10 @@ pub const PASSES: &[PassDefinition] = &[
         name: "lower-to-nvvm",
         description: "Lower Tile IR to a gpu.module of llvm and nvvm ops",
         options: &[GPU_NAME, LIBDEVICE],
-        run: |context, root, options| crate::lower(context, root, &parse(options)?),
+        run: |context, root, options| crate::lower(context, root, &parse(options)?).map(drop),
     },
     stage!("convert-to-tile-gpu", "Rewrite Tile IR as the few ops of tile_gpu", convert::to_tile_gpu),
+    stage!("place-warpgroup-factors", "Put the factors of wgmma in shared memory", staging::place_warpgroup_factors),
     stage!("assign-layouts", "Choose the warp count and each tile's layout", layouts::assign),
     stage!("split-collectives", "Split reductions and scans that cross warps", collectives::split_across_warps),
     stage!("stage-in-shared", "Move tiles between warps through shared memory", staging::through_shared_memory),

@@ -10,6 +10,8 @@ pub struct Access<'c> {
     pub data: Value<'c>,
     pub is_weak: bool,
     pub writes: bool,
+    /// Whether one instruction may move several elements.
+    pub in_vectors: bool,
 }
 
 impl<'c> Access<'c> {
@@ -19,8 +21,10 @@ impl<'c> Access<'c> {
             Op::Store(op) => (op.pointer(), op.masks(), op.token(), op.value(), op.semantics().is_none(), true),
             Op::Atomic(op) => (op.pointer(), op.masks(), op.token(), op.result(), false, true),
             Op::AsyncCopy(op) => (op.pointer(), op.masks(), op.token(), op.buffer(), true, false),
+            Op::Multimem(op) => (op.pointer(), op.masks(), op.token(), op.result(), false, true),
             _ => return None,
         };
-        Some(Self { pointer, masks, token, data, is_weak, writes })
+        let in_vectors = is_weak || op.full_name() == super::ops::Multimem::NAME;
+        Some(Self { pointer, masks, token, data, is_weak, writes, in_vectors })
     }
 }

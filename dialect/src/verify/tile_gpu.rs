@@ -62,8 +62,43 @@ pub fn check(view: Op) -> Check {
         Op::Rearrange(op) => rearrangement(tile(op.source())?, op.result(), op.bits(), op.start(), op.shift()),
         Op::Mma(op) => {
             same_type(op.acc(), op.result())?;
-            matrix_shapes([tile(op.lhs())?.shape, tile(op.rhs())?.shape, tile(op.acc())?.shape])
+            let shape = |factor| tile(factor).or_else(|_| buffer(factor)).map(|factor| factor.shape);
+            match op.scales().as_slice() {
+                [] => {}
+                &[left, right] => matrix_shapes([tile(left)?.shape, tile(right)?.shape, tile(op.acc())?.shape])?,
+                _ => return Err("needs a scale for each factor, or none".into()),
+            }
+            matrix_shapes([shape(op.lhs())?, shape(op.rhs())?, tile(op.acc())?.shape])
         }
+        Op::MmaWait(op) => {
+            op.buffers().into_iter().try_for_each(|read| buffer(read).map(drop))?;
+            tile(op.sum()).and(same_type(op.sum(), op.result()))
+        }
+        Op::Multimem(op) => {
+            same_type(op.value(), op.result()).and(tokens(&[op.token(), op.done()]))?;
+            access(op.pointer(), &op.masks(), op.value())
+        }
+        Op::Window(op) => {
+            let rank = tile(op.pointer())?.shape.len();
+            let has_axes = [op.extents(), op.strides(), op.coordinates()].iter().all(|values| values.len() == rank);
+            ensure!(has_axes && (0..rank as i64).contains(&op.inner()), "needs to describe each of {rank} axes");
+            same_type(op.pointer(), op.result())
+        }
+        Op::View(op) => fills(buffer(op.buffer())?.index_bits(), buffer(op.buffer())?.element(), op.result()),
+        Op::TensorMap(op) => {
+            let rank = op.lengths().len();
+            ensure!(op.extents().len() == rank && op.strides().len() + 1 == rank, "needs to describe each of {rank} axes");
+            buffer(op.scratch()).and(pointee(op.base(), &[])).and(op.extents().into_iter().try_for_each(index))
+        }
+        Op::TensorCopy(op) => {
+            let rank = buffer(op.buffer())?.shape.len();
+            let has_axes = op.axes().iter().all(|axis| (0..rank as i64).contains(axis));
+            ensure!(has_axes && op.coordinates().len() == op.axes().len(), "needs a coordinate for each of {rank} axes");
+            buffer(op.signal()).and(booleans(op.active())).and(op.coordinates().into_iter().try_for_each(index))
+        }
+        Op::OpenSignals(op) => buffer(op.signals()).map(drop),
+        Op::CloseSignals(op) => buffer(op.signals()).map(drop),
+        Op::Await(op) => buffer(op.signal()).and(index(op.parity())).and(tokens(&[op.token(), op.done()])),
         Op::Reduce(op) => collective(op.operation(), &op.inputs(), op.axis(), op.axis().count_ones()),
         Op::Scan(op) => {
             let (count, seeds) = (op.inputs().len(), op.seeds());

@@ -24,6 +24,7 @@ pub enum Masking {
 /// The addresses of one access to global memory.
 pub struct Reach {
     pointer: Pattern,
+    element_bytes: u32,
     /// The index bits, least significant first, that one aligned instruction can cover.
     run: Vec<u32>,
 }
@@ -32,9 +33,13 @@ impl Patterns {
     pub fn reach(&self, access: &Access) -> Reach {
         let bytes = Shaped::of(access.pointer).element().stride();
         let pointer = self.get(access.pointer);
-        let mut run = if access.is_weak { pointer.aligned_run(bytes) } else { Vec::new() };
+        let mut run = if access.in_vectors { pointer.aligned_run(bytes) } else { Vec::new() };
         run.truncate(bits_within(VECTOR_BYTES, bytes));
-        Reach { pointer, run }
+        Reach { pointer, element_bytes: bytes, run }
+    }
+
+    pub fn is_multiple(&self, value: Value, divisor: u32) -> bool {
+        self.get(value).any().zeros() >= divisor.ilog2()
     }
 
     pub fn masking(&self, mask: Value, vector: &[u32]) -> Masking {
@@ -57,6 +62,23 @@ impl Reach {
 
     fn distance(&self, bit: u32) -> Option<u64> {
         bit.checked_ilog2().map_or(Some(0), |bit| self.pointer.steps[bit as usize].likely().map(i64::unsigned_abs))
+    }
+
+    /// The index bit along which addresses lie closest together.
+    pub fn nearest_bit(&self) -> u32 {
+        self.coalesced(self.pointer.steps.len().max(1)).threads.bases()[0]
+    }
+
+    /// Why a vector in `layout` is no wider.
+    pub fn limit(&self, layout: &Layout) -> &'static str {
+        let next = u64::from(self.element_bytes) << self.run.len();
+        if self.vector(layout).len() < self.run.len() {
+            "wider vectors would cost a change of layout"
+        } else if self.pointer.bits().any(|(bit, _)| self.distance(bit) == Some(next)) {
+            "the addresses are adjacent, but not known to be aligned; `assume` what divides the base, strides and indices"
+        } else {
+            "the addresses are not known to be adjacent; give an axis a constant stride of 1"
+        }
     }
 
     /// The layout that gives each thread a wide vector, and each warp the nearest addresses after that.

@@ -21,6 +21,7 @@ pub fn result<'c>(known: &Patterns, op: OpRef<'c>) -> Option<(Value<'c>, Pattern
             let write = read.buffer().uses().into_iter().find_map(|(user, _)| ops::Write::of(user))?;
             moved(write.value(), read.bits(), read.start(), read.shift())
         }
+        (Some(Op::Window(window)), _) => known.get(window.pointer()),
         (Some(Op::Iota(iota)), _) => {
             Pattern::new(Residue::ZERO, (0..Shaped::of(iota.result()).index_bits()).map(|bit| Residue::exact(1 << bit)))
         }

@@ -2,12 +2,12 @@
 
 use super::{Converter, view::View};
 use crate::{
-    hardware::float::Format,
-    rewrite::{Build, constant_bits},
+    hardware::target::Feature,
+    rewrite::{Build, constant_bits, loop_depth},
 };
 use tilec_dialect::{
     Error,
-    cuda_tile::{self, MemoryOrderingSemantics, MemoryScope, ops},
+    cuda_tile::{self, MemoryOrderingSemantics, MemoryScope, Number, ops, scalar_bits},
     ir::prelude::*,
     layout::LinearMap,
     tile_gpu::{self, Shaped},
@@ -19,8 +19,15 @@ pub struct Places<'c> {
     pub masks: Vec<Value<'c>>,
 }
 
+fn check_addressable(at: &Cursor, tile: Value) -> Result<(), Error> {
+    match Shaped::of(tile).element().bits() {
+        4 => Err(Error::at(at.location, "a pointer cannot name half a byte; use a view, or `pack` and `unpack`")),
+        _ => Ok(()),
+    }
+}
+
 /// PTX's words for an ordering and a scope.
-fn semantics(ordering: MemoryOrderingSemantics, scope: Option<MemoryScope>) -> Option<String> {
+pub fn semantics(ordering: MemoryOrderingSemantics, scope: Option<MemoryScope>) -> Option<String> {
     let scope = match scope {
         Some(MemoryScope::TlBlk) => "cta",
         Some(MemoryScope::Device) => "gpu",
@@ -51,29 +58,47 @@ fn pointed<'c>(at: &Cursor<'c>, pointer: Value<'c>, mask: Option<Value<'c>>) -> 
 }
 
 impl<'c> Converter<'c> {
-    pub fn load_pointers(&self, at: &Cursor<'c>, op: ops::LoadPtrTko<'c>) -> Vec<Value<'c>> {
+    pub fn load_pointers(&self, at: &Cursor<'c>, op: ops::LoadPtrTko<'c>) -> Result<Vec<Value<'c>>, Error> {
+        check_addressable(at, op.result())?;
         let fallback = op.padding_value().unwrap_or_else(|| at.constant_like(op.result(), 0));
         let semantics = semantics(op.memory_ordering_semantics(), op.memory_scope());
-        self.load(at, pointed(at, op.source(), op.mask()), fallback, op.token(), semantics)
+        Ok(self.load(at, pointed(at, op.source(), op.mask()), fallback, op.token(), semantics))
     }
 
     pub fn load_view(&self, at: &Cursor<'c>, op: ops::LoadViewTko<'c>) -> Result<Vec<Value<'c>>, Error> {
-        let view = View::of(at, op.view())?;
-        let format = Format::of(Shaped::of(op.tile()).element().number());
-        let padding = view.padding.zip(format).map_or(0, |(padding, format)| format.padding(padding));
-        let places = view.places(at, &op.index(), op.inbounds());
+        let (view, number) = (View::of(at, op.view())?, Shaped::of(op.tile()).element().number());
+        let padding = view.padding_bits();
         let semantics = semantics(op.memory_ordering_semantics(), op.memory_scope());
+        if number.bits() == 4 {
+            let (bytes, indices, axis) = view.in_bytes(at, &op.index())?;
+            let fallback = at.splat(at.scalar(Number::I8, padding << 4 | padding), &bytes.tile_shape);
+            let loaded = self.load(at, bytes.places(at, &indices, op.inbounds()), fallback, op.token(), semantics);
+            return Ok(vec![self.nibbles.split(at, loaded[0], axis, number), loaded[1]]);
+        }
+        let mut places = view.places(at, &op.index(), op.inbounds());
+        let target = self.kernel.target;
+        let tma_hint = op.optimization_hints().and_then(|hints| hints.get(target.name, "allow_tma"));
+        if target.has(Feature::WarpgroupMma) && loop_depth(op.operation()) > 0 && tma_hint.and_then(scalar_bits) != Some(0) {
+            places.pointer = view.window(at, places.pointer, &op.index()).unwrap_or(places.pointer);
+        }
         Ok(self.load(at, places, at.constant_like(op.tile(), padding), op.token(), semantics))
     }
 
-    pub fn store_pointers(&self, at: &Cursor<'c>, op: ops::StorePtrTko<'c>) -> Vec<Value<'c>> {
+    pub fn store_pointers(&self, at: &Cursor<'c>, op: ops::StorePtrTko<'c>) -> Result<Vec<Value<'c>>, Error> {
+        check_addressable(at, op.value())?;
         let semantics = semantics(op.memory_ordering_semantics(), op.memory_scope());
-        self.store(at, pointed(at, op.destination(), op.mask()), op.value(), op.token(), semantics)
+        Ok(self.store(at, pointed(at, op.destination(), op.mask()), op.value(), op.token(), semantics))
     }
 
     pub fn store_view(&self, at: &Cursor<'c>, op: ops::StoreViewTko<'c>) -> Result<Vec<Value<'c>>, Error> {
-        let places = View::of(at, op.view())?.places(at, &op.index(), op.inbounds());
-        Ok(self.store(at, places, op.tile(), op.token(), semantics(op.memory_ordering_semantics(), op.memory_scope())))
+        let view = View::of(at, op.view())?;
+        let (places, tile) = if Shaped::of(op.tile()).element().bits() == 4 {
+            let (bytes, indices, axis) = view.in_bytes(at, &op.index())?;
+            (bytes.places(at, &indices, op.inbounds()), self.nibbles.join(at, op.tile(), axis))
+        } else {
+            (view.places(at, &op.index(), op.inbounds()), op.tile())
+        };
+        Ok(self.store(at, places, tile, op.token(), semantics(op.memory_ordering_semantics(), op.memory_scope())))
     }
 
     pub fn update_pointers(&self, at: &Cursor<'c>, op: ops::AtomicRMWTko<'c>) -> Vec<Value<'c>> {

@@ -3,18 +3,20 @@
 mod collective;
 mod matmul;
 mod memory;
+mod multimem;
+mod nibbles;
 mod shape;
 mod view;
 
 use crate::{
     kernel::Kernel,
-    rewrite::{Build, erase_dead_ops},
+    rewrite::{Build, erase_dead_ops, loop_depth},
 };
 use tilec_dialect::{
     Error,
     cuda_tile::{self, Op},
     ir::prelude::*,
-    tile_gpu::{self, Element, Shaped},
+    tile_gpu::{self, Shaped},
     upstream,
 };
 
@@ -22,7 +24,7 @@ pub fn to_tile_gpu(kernel: Kernel) -> Result<(), Error> {
     let start = Cursor::before(kernel.context, kernel.body().ops()[0]);
     let token = cuda_tile::types::Token::new(kernel.context).into();
     let no_order = start.value(cuda_tile::ops::MakeToken::build(start.location, token));
-    Converter { kernel, no_order }.convert_block(kernel.body())?;
+    Converter { kernel, no_order, nibbles: Default::default() }.convert_block(kernel.body())?;
     erase_dead_ops(kernel.entry.operation());
     upstream::cse(kernel.context, kernel.entry.operation())
 }
@@ -31,12 +33,12 @@ struct Converter<'c> {
     kernel: Kernel<'c>,
     /// The token of an op that was given none.
     no_order: Value<'c>,
+    nibbles: nibbles::Nibbles<'c>,
 }
 
 impl<'c> Converter<'c> {
     fn convert_block(&self, block: BlockRef<'c>) -> Result<(), Error> {
         for op in block.ops() {
-            check_elements(op)?;
             op.bodies().into_iter().try_for_each(|body| self.convert_block(body))?;
             if let Some(results) = self.convert(op)? {
                 op.replace_with(&results);
@@ -71,23 +73,27 @@ impl<'c> Converter<'c> {
             Op::Iota(op) => vec![at.value(tile_gpu::ops::Iota::build(at.location, op.result().r#type()))],
             Op::Reshape(op) => vec![shape::reshape(at, op.source(), Shaped::of(op.result()).shape)],
             Op::Broadcast(op) => vec![shape::broadcast(at, op.source(), Shaped::of(op.result()).shape)],
-            Op::Permute(op) => vec![shape::permute(at, op)],
+            Op::Permute(op) => vec![shape::permute(at, op.source(), op.permutation())],
             Op::Extract(op) => vec![shape::extract(at, op)],
             Op::Insert(op) => vec![shape::insert(at, op)],
             Op::Cat(op) => vec![shape::cat(at, op)],
+            Op::Pack(op) if Shaped::of(op.source()).element().bits() == 4 => vec![self.nibbles.join(at, op.source(), 0)],
+            Op::Unpack(op) if Shaped::of(op.result()).element().bits() == 4 => {
+                vec![self.nibbles.split(at, op.source(), 0, Shaped::of(op.result()).element().number())]
+            }
             Op::Pack(op) => vec![shape::pack(at, op)],
             Op::Unpack(op) => vec![shape::unpack(at, op)],
 
             Op::Reduce(op) => collective::reduce(at, op)?,
             Op::Scan(op) => collective::scan(at, op)?,
-            Op::MmaF(op) => vec![matmul::float(at, op)],
-            Op::MmaI(op) => vec![matmul::integer(at, op)],
-            Op::MmaFScaled(op) => vec![matmul::scaled(at, op)],
+            Op::MmaF(op) => vec![self.float_mma(at, op)],
+            Op::MmaI(op) => vec![self.integer_mma(at, op)],
+            Op::MmaFScaled(op) => vec![self.scaled_mma(at, op)],
 
             Op::GetTensorShape(query) => view::tensor_shape(at, query)?,
             Op::GetIndexSpaceShape(query) => view::index_space(at, query)?,
-            Op::LoadPtrTko(op) => self.load_pointers(at, op),
-            Op::StorePtrTko(op) => self.store_pointers(at, op),
+            Op::LoadPtrTko(op) => self.load_pointers(at, op)?,
+            Op::StorePtrTko(op) => self.store_pointers(at, op)?,
             Op::AtomicRMWTko(op) => self.update_pointers(at, op),
             Op::AtomicCASTko(op) => self.swap_pointers(at, op),
             Op::LoadViewTko(op) => self.load_view(at, op)?,
@@ -102,22 +108,18 @@ impl<'c> Converter<'c> {
                 vec![at.value(tile_gpu::ops::Print::build(at.location, token.r#type(), token, &op.args(), op.str()))]
             }
 
-            Op::Alloca(_)
-            | Op::MemoryFenceAliasTko(_)
-            | Op::MultimemLoadReduceViewTko(_)
-            | Op::MultimemReduceViewTko(_)
-            | Op::MultimemStoreViewTko(_) => {
-                return Err(Error::at(at.location, format!("tilec cannot compile '{}' yet", op.full_name())));
+            Op::MultimemLoadReduceViewTko(op) => self.load_multimem(at, op)?,
+            Op::MultimemReduceViewTko(op) => self.update_multimem(at, op)?,
+            Op::MultimemStoreViewTko(op) => self.store_multimem(at, op)?,
+            Op::MemoryFenceAliasTko(_) => return Ok(None),
+            Op::Alloca(_) => {
+                // Each trip gets the same memory, and no token orders its accesses after the last trip's.
+                if loop_depth(op) > 0 {
+                    at.insert(tile_gpu::ops::Barrier::build(at.location));
+                }
+                return Ok(None);
             }
             _ => vec![at.map(&op)],
         }))
-    }
-}
-
-fn check_elements(op: OpRef) -> Result<(), Error> {
-    let mut tiles = op.outputs().into_iter().filter_map(|result| Shaped::of_type(result.r#type()));
-    match tiles.any(|tile| matches!(tile.element(), Element::Number(n) | Element::Pointer(n) if n.bits() == 4)) {
-        true => Err(Error::at(op.location(), "tilec cannot compile tiles of 4-bit elements yet")),
-        false => Ok(()),
     }
 }

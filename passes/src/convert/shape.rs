@@ -40,11 +40,16 @@ pub fn along<'c>(at: &Cursor<'c>, line: Value<'c>, axis: usize, shape: &[i64]) -
     at.reindex(line, &LinearMap::gathering(whole.axis_mask(axis), whole.index_bits()), 0, shape)
 }
 
-pub fn permute<'c>(at: &Cursor<'c>, op: ops::Permute<'c>) -> Value<'c> {
-    let source = Shaped::of(op.source());
-    let bits =
-        op.permutation().iter().rev().flat_map(|&axis| set_bits(source.axis_mask(axis as usize))).collect::<Vec<_>>();
-    at.reindex(op.source(), &LinearMap::new(bits), 0, Shaped::of(op.result()).shape)
+/// Swaps the last two axes.
+pub fn transposed<'c>(at: &Cursor<'c>, matrix: Value<'c>) -> Value<'c> {
+    let rank = Shaped::of(matrix).shape.len() as i32;
+    permute(at, matrix, &(0..rank - 2).chain([rank - 1, rank - 2]).collect::<Vec<_>>())
+}
+
+pub fn permute<'c>(at: &Cursor<'c>, tile: Value<'c>, axes: &[i32]) -> Value<'c> {
+    let source = Shaped::of(tile);
+    let bits = LinearMap::new(axes.iter().rev().flat_map(|&axis| set_bits(source.axis_mask(axis as usize))));
+    at.reindex(tile, &bits, 0, &axes.iter().map(|&axis| source.shape[axis as usize]).collect::<Vec<_>>())
 }
 
 /// The index of a slice's first element: the part that is known, and the part that is not.

@@ -1,7 +1,7 @@
 //! Views, as pointers and masks.
 
 use super::{memory::Places, shape::along};
-use crate::rewrite::{Build, Integers};
+use crate::{hardware::{VECTOR_BYTES, float::Format, tma}, rewrite::{Build, Integers, constant_bits}};
 use tilec_dialect::{
     Error,
     cuda_tile::{
@@ -11,7 +11,7 @@ use tilec_dialect::{
         attributes, ops, types,
     },
     ir::prelude::*,
-    tile_gpu::Shaped,
+    tile_gpu::{Shaped, ops::Window},
 };
 
 /// One axis of a tensor.
@@ -20,6 +20,7 @@ struct Axis<'c> {
     extent: Value<'c>,
     /// In elements, as an `i64`.
     stride: Value<'c>,
+    has_unit_stride: bool,
 }
 
 /// How an index picks a tile's positions along one axis.
@@ -29,14 +30,26 @@ enum Indexing {
     Step(u64),
     /// The index is a tile of positions.
     Gather,
+    /// The tile starts at the index.
+    Offset,
+}
+
+impl Indexing {
+    fn step(self) -> Option<u64> {
+        match self {
+            Self::Step(step) => Some(step),
+            Self::Offset => Some(1),
+            Self::Gather => None,
+        }
+    }
 }
 
 pub struct View<'c> {
     base: Value<'c>,
-    tile_shape: &'c [i64],
+    pub tile_shape: Vec<i64>,
     /// In the order of the tile's axes.
     axes: Vec<(Axis<'c>, Indexing)>,
-    pub padding: Option<PaddingValue>,
+    padding: Option<PaddingValue>,
 }
 
 fn untraceable(at: &Cursor) -> Error {
@@ -58,7 +71,7 @@ fn tensor<'c>(at: &Cursor<'c>, view: Value<'c>) -> Result<(Value<'c>, Vec<Axis<'
         fixed.iter().map(value).collect()
     };
     let (extents, strides) = (fill(tensor.shape(), op.dynamic_shape()), fill(tensor.strides(), op.dynamic_strides()));
-    let axis = |(extent, stride)| Axis { extent, stride: at.resize(stride, Number::I64, Unsigned) };
+    let axis = |(extent, stride)| Axis { extent, stride: at.resize(stride, Number::I64, Unsigned), has_unit_stride: constant_bits(stride) == Some(1) };
     Ok((op.base(), extents.into_iter().zip(strides).map(axis).collect()))
 }
 
@@ -68,9 +81,9 @@ pub fn tensor_shape<'c>(at: &Cursor<'c>, query: ops::GetTensorShape<'c>) -> Resu
 }
 
 pub fn index_space<'c>(at: &Cursor<'c>, query: ops::GetIndexSpaceShape<'c>) -> Result<Vec<Value<'c>>, Error> {
-    let counts = View::of(at, query.src())?.axes.into_iter().map(|(axis, indexing)| match indexing {
-        Indexing::Step(step) => at.count_steps(at.resize(axis.extent, common_width(&[axis.extent]), Unsigned), step),
-        Indexing::Gather => axis.extent,
+    let counts = View::of(at, query.src())?.axes.into_iter().map(|(axis, indexing)| match indexing.step() {
+        Some(step) => at.count_steps(at.resize(axis.extent, common_width(&[axis.extent]), Unsigned), step),
+        None => axis.extent,
     });
     Ok(sized_like(at, counts, query.operation()))
 }
@@ -97,29 +110,80 @@ impl<'c> View<'c> {
             (view.tile_shape(), stepped(view.dim_map(), view.traversal_strides()), view.padding_value())
         } else {
             let view = types::GatherScatterView::of(view.r#type()).ok_or_else(|| untraceable(at))?;
-            let indexing = |axis| if axis == view.sparse_dim() { Indexing::Gather } else { Indexing::Step(1) };
+            let indexing = |axis| if axis == view.sparse_dim() { Indexing::Gather } else { Indexing::Offset };
             (view.tile_shape(), axes.into_iter().zip((0..).map(indexing)).collect(), view.padding_value())
         };
-        Ok(Self { base, tile_shape, axes, padding })
+        Ok(Self { base, tile_shape: tile_shape.to_vec(), axes, padding })
+    }
+
+    pub fn padding_bits(&self) -> u64 {
+        let format = Format::of(Shaped::of(self.base).element().number());
+        self.padding.zip(format).map_or(0, |(padding, format)| format.padding(padding))
+    }
+
+    /// The axes with a stride of 1, the last first.
+    fn unit_axes(&self) -> impl Iterator<Item = usize> {
+        (0..self.axes.len()).rev().filter(|&axis| self.axes[axis].0.has_unit_stride)
+    }
+
+    /// A view of 4-bit elements as one of their bytes, with the indices into it and the axis that is halved.
+    pub fn in_bytes(mut self, at: &Cursor<'c>, indices: &[Value<'c>]) -> Result<(Self, Vec<Value<'c>>, usize), Error> {
+        let half = |value: Value<'c>| at.map(&ops::ShRI::build(at.location, value.r#type(), value, at.constant_like(value, 1), Unsigned));
+        let splits_a_byte = || Error::at(at.location, "tiles of 4-bit elements must cover whole bytes along the axis of stride 1");
+        let inner = self.unit_axes().find(|&axis| self.tile_shape[axis] > 1).ok_or_else(splits_a_byte)?;
+        let mut indices = indices.to_vec();
+        for (position, (axis, indexing)) in self.axes.iter_mut().enumerate() {
+            match *indexing {
+                _ if position != inner => axis.stride = half(axis.stride),
+                Indexing::Offset => indices[inner] = half(indices[inner]),
+                Indexing::Step(step) if step % 2 == 0 => *indexing = Indexing::Step(step / 2),
+                _ => return Err(splits_a_byte()),
+            }
+        }
+        self.axes[inner].0.extent = half(self.axes[inner].0.extent);
+        self.tile_shape[inner] /= 2;
+        let pointer = at.tile_type(&[], types::Pointer::new(at.context, Number::I8.to_type(at.context), None).into());
+        self.base = at.map(&ops::PtrToPtr::build(at.location, pointer, self.base));
+        Ok((self, indices, inner))
+    }
+
+    /// `pointer`, marked with what TMA needs to know, if it can copy this view's tiles.
+    pub fn window(&self, at: &Cursor<'c>, pointer: Value<'c>, indices: &[Value<'c>]) -> Option<Value<'c>> {
+        let steps: Vec<_> = self.axes.iter().map(|(_, indexing)| indexing.step()).collect::<Option<_>>()?;
+        let (inner, element_bytes) = (self.unit_axes().next()?, Shaped::of(self.base).element().stride());
+        let extents: Vec<_> = self.axes.iter().map(|(axis, _)| axis.extent).collect();
+        let is_narrow = extents.iter().chain(indices).all(|&value| Shaped::of(value).element().bits() == 32);
+        let is_aligned = (steps[inner] * u64::from(element_bytes)).is_multiple_of(VECTOR_BYTES.into());
+        if !is_narrow || !is_aligned || extents.len() > tma::MAX_RANK {
+            return None;
+        }
+        // A tile that starts outside the tensor gets a start that is outside even an empty tensor's map.
+        let outside = at.scalar(Number::I32, 3 << 30);
+        let start = |((&extent, &index), step): ((&Value<'c>, &Value<'c>), u64)| {
+            at.select(at.compare(LessThan, index, at.count_steps(extent, step), Unsigned), at.times(index, step), outside)
+        };
+        let coordinates: Vec<_> = extents.iter().zip(indices).zip(steps).map(start).collect();
+        let strides: Vec<_> = self.axes.iter().map(|(axis, _)| axis.stride).collect();
+        Some(at.value(Window::build(at.location, pointer.r#type(), pointer, self.base, &extents, &strides, &coordinates, inner as i64)))
     }
 
     /// The pointers are a scalar that depends on the indices, plus offsets that a loop computes once.
     pub fn places(&self, at: &Cursor<'c>, indices: &[Value<'c>], inbounds: Option<&[bool]>) -> Places<'c> {
-        let shape = self.tile_shape;
+        let shape = self.tile_shape.as_slice();
         let mut corner = at.scalar(Number::I64, 0);
         let mut offsets = at.splat(corner, shape);
         let mut masks = Vec::new();
         for (position, (&(axis, indexing), &index)) in self.axes.iter().zip(indices).enumerate() {
             let line = &shape[position..=position];
             let wide_index = at.resize(index, Number::I64, Unsigned);
-            let (positions, mask) = match indexing {
-                Indexing::Step(step) => {
+            let (positions, mask) = match indexing.step() {
+                Some(step) => {
                     corner = at.add(corner, at.multiply(wide_index, at.times(axis.stride, step)));
                     let positions = at.iota(Number::I32, line);
                     let inside = at.splat(elements_inside(at, axis.extent, index, step, line[0] as u64), line);
                     (at.resize(positions, Number::I64, Unsigned), at.compare(LessThan, positions, inside, Signed))
                 }
-                Indexing::Gather => {
+                None => {
                     let extent = at.splat(at.resize(axis.extent, Number::I64, Unsigned), line);
                     (wide_index, at.compare(LessThan, wide_index, extent, Unsigned))
                 }

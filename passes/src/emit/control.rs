@@ -95,7 +95,8 @@ impl<'c> Thread<'_, 'c> {
         let values = self.flattened(&op.inputs());
         let owner = match terminator {
             Op::Return(_) => {
-                code.effect("llvm.return", "", &[], None);
+                self.release_slot();
+ code.effect("llvm.return", "", &[], None);
                 return;
             }
             Op::Yield(_) => op.ancestors().next(),

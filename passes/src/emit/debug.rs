@@ -45,7 +45,7 @@ fn parse(format: &str) -> Option<(Vec<(&str, Conversion<'_>)>, &str)> {
 impl<'c> Thread<'_, 'c> {
     fn string(&self, text: &str) -> Scalar<'c> {
         let name = self.code.symbols.constant(&[text.as_bytes(), &[0]].concat());
-        self.code.pure("llvm.addrspacecast", "", &[address_of(&self.code, &name, Kind::GLOBAL)], Kind::GENERIC)
+        self.generic(address_of(&self.code, &name, Kind::GLOBAL))
     }
 
     fn call(&self, function: &str, arguments: &[Scalar<'c>], result: Option<Kind>) {
@@ -76,7 +76,7 @@ impl<'c> Thread<'_, 'c> {
         let (pieces, end) = parsed
             .ok_or_else(|| Error::at(op.location(), "give this format one conversion, such as %d, for each operand"))?;
         self.code.in_place(|| {
-            self.code.when(self.code.equals(self.number, 0), || {
+            self.code.when(self.is_first(), || {
                 let mut fields = Vec::new();
                 let mut text = String::new();
                 for ((before, conversion), tile) in pieces.iter().zip(op.values()) {

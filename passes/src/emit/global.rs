@@ -4,7 +4,7 @@ use super::{
     code::{Kind, Scalar},
     thread::{Thread, kind_of},
 };
-use crate::analysis::Masking;
+use crate::{analysis::Masking, hardware::target::Feature};
 use itertools::{Itertools, chain};
 use rustc_hash::FxHashMap;
 use tilec_dialect::{
@@ -23,11 +23,11 @@ pub fn vectors(layout: &Layout, vector: &[u32]) -> Vec<Vec<usize>> {
 
 /// One instruction's worth of an access.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Request<'c> {
-    address: Scalar<'c>,
-    is_active: Scalar<'c>,
+pub struct Request<'c> {
+    pub address: Scalar<'c>,
+    pub is_active: Scalar<'c>,
     /// What a store writes, or what an inactive load gives.
-    elements: Vec<Scalar<'c>>,
+    pub elements: Vec<Scalar<'c>>,
 }
 
 impl<'c> Thread<'_, 'c> {
@@ -44,7 +44,7 @@ impl<'c> Thread<'_, 'c> {
 
     /// Runs `transfer` on whole vectors, or on single elements in a thread where a mask ends inside one.
     /// It gives elements for each request, or none; those come back by register.
-    fn access(
+    pub fn access(
         &self,
         op: OpRef<'c>,
         data: Value<'c>,
@@ -91,7 +91,7 @@ impl<'c> Thread<'_, 'c> {
             groups.iter().filter_map(&mut whole_vector).flatten().collect_vec()
         };
         let words = code.either(is_split, || code.in_place(|| run(1)), || run(1 << vector.len()));
-        let elements = if words.is_empty() { words } else { code.unpack(&words, kind) };
+        let elements = code.unpack(&words, kind);
         groups
             .into_iter()
             .flatten()
@@ -144,7 +144,7 @@ impl<'c> Thread<'_, 'c> {
                 elements: vec![],
             };
             let (value, fallback) = (values[register], fallbacks[register]);
-            if kind == Kind::BF16 && !self.kernel.target.has_bf16_atomics() {
+            if kind == Kind::BF16 && !self.kernel.target.has(Feature::HopperBasics) {
                 return code.either(
                     request.is_active,
                     || self.add_by_swapping(request.address, value, op.semantics()),
@@ -177,7 +177,7 @@ impl<'c> Thread<'_, 'c> {
     }
 
     /// `@active opcode outputs, [address], inputs`. Where it is inactive, the outputs keep the values given.
-    fn predicated(
+    pub fn predicated(
         &self,
         opcode: &str,
         request: &Request<'c>,

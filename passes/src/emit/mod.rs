@@ -7,11 +7,15 @@ mod control;
 mod debug;
 mod global;
 mod mma;
+mod multimem;
+mod pool;
 mod scalar;
 mod shared;
 mod symbols;
 mod thread;
+mod tma;
 mod warp;
+mod wgmma;
 
 use crate::{Options, kernel};
 use code::parse_attributes;
@@ -20,7 +24,7 @@ use melior::ir::{Block, Region, operation::OperationBuilder};
 use symbols::{Symbols, quoted};
 use tilec_dialect::{
     Error, Position,
-    cuda_tile::{SymbolVisibility, ops},
+    cuda_tile::{Number, SymbolVisibility, ops},
     ir::prelude::*,
     tile_gpu::Shaped,
 };
@@ -74,7 +78,11 @@ fn little_endian(elements: impl Iterator<Item = u64>, element_bytes: u32) -> Vec
 
 fn define(symbols: &Symbols, global: ops::Global) {
     let bytes = Shaped::of_type(global.value().tile().into()).map_or(1, |tile| tile.element().bytes());
-    let contents = little_endian(global.value().elements().into_iter(), bytes);
+    let elements = global.value().elements();
+    let contents = match Number::of(global.value().tile().element()).map(Number::bits) {
+        Some(4) => elements.chunks(2).map(|pair| pair.iter().rev().fold(0, |byte, &half| byte << 4 | half as u8)).collect(),
+        _ => little_endian(elements.into_iter(), bytes),
+    };
     let alignment = (global.alignment() as u64).max(bytes.into());
     symbols.global(global.sym_name(), &contents, alignment, global.symbol_visibility() == SymbolVisibility::Public);
 }

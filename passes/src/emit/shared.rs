@@ -77,18 +77,36 @@ impl<'c> Thread<'_, 'c> {
     pub fn write(&self, op: ops::Write<'c>) {
         let (code, kind, buffer) = (&self.code, kind_of(op.value()), op.buffer());
         let (layout, elements) = (self.block.layout(op.value()), self.get(op.value()));
-        let wanted = Wanted::whole(&layout);
-        let vector = Accessor::writer(wanted.clone()).vector(&offsets(buffer), kind.bytes());
-        let (addresses, indices) = (self.addresses(buffer, &wanted, None), layout.register_indices());
-        let (takes_part, is_in_part) = self.part(buffer, op.part(), &wanted, None);
+        let writer = Accessor::writer(&layout, kind.bytes(), self.kernel.target).within(!offsets(buffer).ignored());
+        let transfer = writer.transfer(&offsets(buffer), kind.bytes());
+        let (addresses, members) = self.plan(buffer, &transfer, &writer.wanted, None);
+        let (takes_part, is_in_part) = self.part(buffer, op.part(), &Wanted::whole(&layout), None);
+        let indices = layout.register_indices();
         code.when(code.and(self.is_owner(&layout), takes_part), || {
-            for registers in vectors(&layout, &vector).into_iter().filter(|registers| is_in_part(indices[registers[0]]))
-            {
+            for registers in vectors(&layout, members.bases()).into_iter().filter(|registers| is_in_part(indices[registers[0]])) {
                 let words = code.pack(&registers.iter().map(|&register| elements[register]).collect_vec());
-                let operands = [code.vector(&words), addresses.at(indices[registers[0]])];
-                code.effect("llvm.store", &alignment(kind, registers.len()), &operands, None);
+                let address = addresses.at(indices[registers[0]]);
+                match &transfer {
+                    Transfer::Vector(_) => _ = code.effect("llvm.store", &alignment(kind, registers.len()), &[code.vector(&words), address], None),
+                    Transfer::Matrices(form) => {
+                        let (ptx, order) = (code.assembly(), if form.transposed { ".trans" } else { "" });
+                        let (count, words) = (words.len(), words.iter().map(|&word| ptx.input(word)).join(", "));
+                        ptx.run(&format!("stmatrix.sync.aligned.m8n8.x{count}{order}.shared.b16 {}, {{{words}}};", ptx.address(address)));
+                    }
+                }
             }
         });
+        self.publish(&[buffer]);
+    }
+
+    /// The addresses that this thread gives to each instruction, and the index bits that one moves for it.
+    fn plan(&self, buffer: Value<'c>, transfer: &Transfer, wanted: &Wanted, shift: Option<Value<'c>>) -> (Addresses<'_, 'c>, LinearMap) {
+        match transfer {
+            Transfer::Vector(vector) => (self.addresses(buffer, wanted, shift), LinearMap::new(vector.clone())),
+            Transfer::Matrices(form) => {
+                (self.addresses(buffer, &row_starts(form, wanted), shift), LinearMap::new(chain(&form.packed, &form.matrices).copied()))
+            }
+        }
     }
 
     pub fn read(&self, op: ops::Read<'c>) {
@@ -98,13 +116,7 @@ impl<'c> Thread<'_, 'c> {
         let reader =
             Accessor::reader(wanted.clone(), layout.lanes(), &bits, kind.bytes()).within(!offsets(buffer).ignored());
         let transfer = reader.transfer(&offsets(buffer), kind.bytes());
-        let (addresses, members) = match &transfer {
-            Transfer::Vector(vector) => (self.addresses(buffer, &wanted, op.shift()), LinearMap::new(vector.clone())),
-            Transfer::Matrices(load) => {
-                let members = LinearMap::new(chain(&load.packed, &load.matrices).copied());
-                (self.addresses(buffer, &row_starts(load, &wanted), op.shift()), members)
-            }
-        };
+        let (addresses, members) = self.plan(buffer, &transfer, &wanted, op.shift());
         let fetch = |first: u32| match &transfer {
             Transfer::Vector(vector) => self.load_vector(addresses.at(first), kind, 1 << vector.len()),
             Transfer::Matrices(load) => self.load_matrices(addresses.at(first), kind, load),
@@ -167,7 +179,7 @@ impl<'c> Thread<'_, 'c> {
                 _ => format!(", {}", ptx.input(code.select(is_active, length, Scalar::int(0)))),
             };
             let (to, from) = (ptx.address(addresses.at(indices[registers[0]])), ptx.address(pointers[registers[0]]));
-            let guard = ptx.guard(self.is_owner(&layout));
+            let guard = ptx.guard(code.and(self.is_owner(&layout), self.scalar(op.active())));
             ptx.run(&format!("{guard}cp.async.{cache}.shared.global {to}, {from}, {bytes}{limit};"));
         }
     }

@@ -1,6 +1,7 @@
 //! The members of the `gpu.module` that is being built.
 
 use super::code::{Kind, parse_attributes};
+use crate::hardware::wgmma::PANEL_ALIGNMENT;
 use itertools::Itertools;
 use melior::ir::{Region, operation::OperationBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -88,10 +89,17 @@ impl<'c> Symbols<'c> {
         constants.entry(contents.into()).or_insert_with(define).clone()
     }
 
+    /// The name of a global that starts as zeros.
+    pub fn zeroed(&self, role: &str, bytes: u64, alignment: u64) -> String {
+        let name = format!("__tilec_{role}");
+        self.variable(&name, bytes as usize, 1, alignment, "internal", ", value = #llvm.zero");
+        name
+    }
+
     /// The name of a kernel's shared memory.
     pub fn shared(&self, kernel: &str, bytes: u32) -> String {
         let name = format!("__tilec_shared_{kernel}");
-        self.variable(&name, bytes as usize, 3, 128, "internal", "");
+        self.variable(&name, bytes as usize, 3, PANEL_ALIGNMENT.into(), "internal", "");
         name
     }
 }

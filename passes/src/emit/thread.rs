@@ -4,17 +4,19 @@ use super::{
     code::{Code, Kind, Scalar},
     control::Exit,
     little_endian, plain_location, scalar,
+    pool::{Shares, Slot},
     symbols::{Symbols, quoted},
 };
 use crate::{
     analysis::Patterns,
+    hardware::{WORD_BYTES, target::Feature},
     kernel::{Block, Kernel},
-    memory::shared_range,
+    memory::{shared_range, total_bytes},
 };
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::{cell::RefCell, rc::Rc};
+use std::{cell::{OnceCell, RefCell}, rc::Rc};
 use tilec_dialect::{
     Error,
     cuda_tile::{self, Signedness::Unsigned},
@@ -34,6 +36,7 @@ pub struct Thread<'a, 'c> {
     /// This thread's number in the block.
     pub number: Scalar<'c>,
     pub shared_memory: Scalar<'c>,
+    pub slot: OnceCell<Slot<'c>>,
     /// For each loop and branch, where its terminators go.
     pub exits: RefCell<FxHashMap<Id, Exit<'c>>>,
     values: RefCell<FxHashMap<Id, Registers<'c>>>,
@@ -54,9 +57,8 @@ pub fn emit<'c>(kernel: Kernel<'c>, symbols: &Symbols<'c>) -> Result<(), Error> 
     let entry = function.region(0).expect("a function has a region").append_block(melior::ir::Block::new(&[]));
     let code = Code::new(symbols, entry, location);
 
-    let allocs = kernel.ops().into_iter().filter_map(ops::Alloc::of);
-    let shared_bytes =
-        allocs.map(|alloc| shared_range(alloc.result())).fold_ok(0, |most, range| range.end.max(most))?;
+    let shares = Shares::of(kernel)?;
+    let shared_bytes = total_bytes(kernel)?.max(if shares.is_empty() { 0 } else { WORD_BYTES });
     let shared_memory = match shared_bytes {
         0 => Scalar::constant(Kind::SHARED, 0),
         _ => address_of(&code, &symbols.shared(name, shared_bytes), Kind::SHARED),
@@ -71,6 +73,7 @@ pub fn emit<'c>(kernel: Kernel<'c>, symbols: &Symbols<'c>) -> Result<(), Error> 
         patterns,
         number,
         shared_memory,
+        slot: Default::default(),
         exits: Default::default(),
         values: Default::default(),
     };
@@ -80,6 +83,9 @@ pub fn emit<'c>(kernel: Kernel<'c>, symbols: &Symbols<'c>) -> Result<(), Error> 
             parameter,
             if kind == kind_of(parameter) { vec![argument] } else { thread.code.unpack(&[argument], Kind::I1) },
         );
+    }
+    if !shares.is_empty() {
+        thread.slot.get_or_init(|| thread.claim_slot(shares));
     }
     thread.emit_block(kernel.body())?;
     thread.code.finish();
@@ -107,6 +113,22 @@ impl<'c> Thread<'_, 'c> {
     /// Whether this is the first of the threads that hold the same elements in `layout`.
     pub fn is_owner(&self, layout: &Layout) -> Scalar<'c> {
         self.code.equals(self.code.masked(self.number, layout.threads.ignored().into()), 0)
+    }
+
+    pub fn is_first(&self) -> Scalar<'c> {
+        self.code.equals(self.number, 0)
+    }
+
+    pub fn special_register(&self, name: &str) -> Scalar<'c> {
+        self.code.at_entry(&format!("nvvm.read.ptx.sreg.{name}"), "", &[], Kind::I32).within(i32::MAX as u64)
+    }
+
+    pub fn generic(&self, global: Scalar<'c>) -> Scalar<'c> {
+        self.code.pure("llvm.addrspacecast", "", &[global], Kind::GENERIC)
+    }
+
+    pub fn barrier(&self) {
+        self.code.effect("nvvm.barrier0", "", &[], None);
     }
 
     /// The index of the element in each register.
@@ -140,7 +162,9 @@ impl<'c> Thread<'_, 'c> {
             }
             Op::Table(op) => self.table(op),
             Op::Rearrange(op) => self.rearrange(op)?,
+            Op::Mma(op) if Shaped::of(op.rhs()).offsets().is_some() => self.warpgroup_mma(op),
             Op::Mma(op) => self.mma(op),
+            Op::MmaWait(op) => self.mma_wait(op),
             Op::Reduce(op) => self.reduce(op)?,
             Op::Scan(op) => self.scan(op)?,
             Op::Yield(_) => {}
@@ -157,9 +181,18 @@ impl<'c> Thread<'_, 'c> {
             Op::AsyncCopy(op) => self.async_copy(op),
             Op::Commit(_) => _ = code.effect("nvvm.cp.async.commit.group", "", &[], None),
             Op::Wait(op) => {
-                _ = code.effect("nvvm.cp.async.wait.group", &format!("n = {} : i32", op.pending()), &[], None)
+                code.effect("nvvm.cp.async.wait.group", &format!("n = {} : i32", op.pending()), &[], None);
+                self.publish(&op.buffers());
             }
-            Op::Barrier(_) => _ = code.effect("nvvm.barrier0", "", &[], None),
+            Op::Barrier(_) => self.barrier(),
+            Op::Multimem(op) => self.multimem(op),
+            Op::Window(op) => self.set(op.result(), self.get(op.pointer()).iter().copied()),
+            Op::View(op) => self.set(op.result(), [self.scalar(op.buffer())]),
+            Op::TensorMap(op) => self.tensor_map(op),
+            Op::TensorCopy(op) => self.tensor_copy(op),
+            Op::OpenSignals(op) => self.open_signals(op),
+            Op::Await(op) => self.await_signal(op),
+            Op::CloseSignals(op) => self.close_signals(op),
             Op::Assert(op) => self.assert(op),
             Op::Print(op) => self.print(op)?,
         }
@@ -170,8 +203,7 @@ impl<'c> Thread<'_, 'c> {
         use cuda_tile::Op::*;
         let grid = |names: [&str; 3]| {
             for (result, name) in op.operation().outputs().into_iter().zip(names) {
-                let register = self.code.at_entry(&format!("nvvm.read.ptx.sreg.{name}"), "", &[], Kind::I32);
-                self.set(result, [register.within(i32::MAX as u64)]);
+                self.set(result, [self.special_register(name)]);
             }
         };
         match op {
@@ -182,6 +214,8 @@ impl<'c> Thread<'_, 'c> {
             GetTileBlockId(_) => grid(["ctaid.x", "ctaid.y", "ctaid.z"]),
             GetNumTileBlocks(_) => grid(["nctaid.x", "nctaid.y", "nctaid.z"]),
             GetGlobal(op) => self.set(op.result(), [address_of(&self.code, op.name(), Kind::GLOBAL)]),
+            Alloca(op) => self.set(op.result(), [self.pooled(op.operation())]),
+            MemoryFenceAliasTko(_) => _ = self.code.assembly().run("fence.proxy.alias;"),
             MakeToken(_) | JoinTokens(_) => {}
             GdcWaitTko(_) => self.grid_dependency("wait"),
             GdcLaunchDependentsTko(_) => self.grid_dependency("launch_dependents"),
@@ -196,7 +230,7 @@ impl<'c> Thread<'_, 'c> {
 
     /// Where grids cannot overlap, there is nothing to wait for or to allow.
     fn grid_dependency(&self, action: &str) {
-        if self.kernel.target.has_grid_dependencies() {
+        if self.kernel.target.has(Feature::HopperBasics) {
             self.code.assembly().run(&format!("griddepcontrol.{action};"));
         }
     }

@@ -1,11 +1,13 @@
 //! The widest instruction that moves a thread's elements to or from a buffer, and its bank conflicts.
 
-use super::{VECTOR_BYTES, WORD_BYTES, bits_within, exchange::Wanted};
+use super::{VECTOR_BYTES, WORD_BYTES, bits_within, exchange::Wanted, target::{Feature, Target}};
 use itertools::{Itertools, chain};
-use tilec_dialect::layout::{LANE_BITS, LinearMap, set_bits};
+use tilec_dialect::layout::{LANE_BITS, Layout, LinearMap, set_bits};
 
 /// Shared memory serves this many bytes at once, if they lie in different banks.
 pub const LINE_BYTES: u32 = 128;
+/// A bank conflict counts as this many instructions.
+const CONFLICT_COST: u32 = 4;
 
 /// One instruction's share of a tile. All bits are index bits of the buffer's tile.
 pub enum Transfer {
@@ -14,7 +16,7 @@ pub enum Transfer {
     Matrices(Matrices),
 }
 
-/// An `ldmatrix`.
+/// An `ldmatrix` or `stmatrix`.
 #[derive(Clone)]
 pub struct Matrices {
     pub transposed: bool,
@@ -32,13 +34,22 @@ pub struct Matrices {
 #[derive(Clone)]
 pub struct Accessor {
     pub wanted: Wanted,
-    /// The forms of `ldmatrix` that give threads what they want, if the buffer's rows suit.
+    /// The matrix forms that move what threads want, if the buffer's rows suit.
     pub loads: Vec<Matrices>,
 }
 
 impl Accessor {
-    pub fn writer(wanted: Wanted) -> Self {
+    /// One that moves only vectors.
+    pub fn plain(wanted: Wanted) -> Self {
         Self { wanted, loads: Vec::new() }
+    }
+
+    pub fn writer(layout: &Layout, element_bytes: u32, target: Target) -> Self {
+        let (wanted, same) = (Wanted::whole(layout), LinearMap::identity(layout.index_bits));
+        match target.has(Feature::HopperBasics) && !layout.lanes().contains(&0) {
+            true => Self::reader(wanted, layout.lanes(), &same, element_bytes),
+            false => Self::plain(wanted),
+        }
     }
 
     /// `lanes` are the lanes' bits in the result, and `bits` maps the result's index to the buffer's.
@@ -47,7 +58,7 @@ impl Accessor {
         let packed_bits = bits_within(WORD_BYTES, element_bytes);
         let packed: Vec<_> = (0..packed_bits).map(|bit| bits.apply(lanes[0] >> (packed_bits - bit))).collect();
         if element_bytes > WORD_BYTES || packed.iter().any(|bit| bit & registers == 0) {
-            return Self::writer(wanted);
+            return Self::plain(wanted);
         }
         // This order gives the registers of one `mma.sync` factor side by side, as the hardware needs them.
         let next = [lanes[1] << 1, lanes[4] << 1].into_iter().sorted().rev().map(|bit| bits.apply(bit));
@@ -103,8 +114,8 @@ impl Accessor {
         }
     }
 
-    /// The instructions that a thread runs, and the extra passes that bank conflicts add to them.
-    pub fn cost(&self, offsets: &LinearMap, element_bytes: u32) -> (u32, u32) {
+    /// The instructions that a thread runs, and more for the extra passes that bank conflicts add to them.
+    pub fn cost(&self, offsets: &LinearMap, element_bytes: u32) -> u32 {
         let own_bits = match self.transfer(offsets, element_bytes) {
             Transfer::Matrices(load) => load.packed.len() + load.matrices.len(),
             Transfer::Vector(vector) => vector.len(),
@@ -112,7 +123,7 @@ impl Accessor {
         let instructions = 1 << (self.wanted.registers.rank() - own_bits);
         let passes = instructions * (element_bytes << own_bits).div_ceil(WORD_BYTES);
         let together = self.together(offsets, element_bytes).into_iter().map(|bit| offsets.apply(bit)).collect_vec();
-        (instructions, passes * ((1 << conflict_bits(&together, element_bytes)) - 1))
+        instructions + CONFLICT_COST * passes * ((1 << conflict_bits(&together, element_bytes)) - 1)
     }
 }
 

@@ -9,6 +9,7 @@ pub enum Top {
     Ieee,
     /// Numbers, but for the last code, which is NaN.
     OneNan,
+    Numbers,
 }
 
 #[derive(Clone, Copy)]
@@ -33,6 +34,7 @@ impl Format {
             Number::F8E4M3FN => (true, 4, 3, Top::OneNan),
             Number::F8E5M3FNU => (false, 5, 3, Top::OneNan),
             Number::F8E8M0FNU => (false, 8, 0, Top::OneNan),
+            Number::F4E2M1FN => (true, 2, 1, Top::Numbers),
             _ => return None,
         };
         let padding_bits = number.bits() - u32::from(is_signed) - exponent_bits - fraction_bits;
@@ -47,7 +49,7 @@ impl Format {
         self.exponent_bits + self.fraction_bits
     }
 
-    /// The code of a quiet NaN, without padding.
+    /// The code of a quiet NaN, without padding. A format that has none uses its largest number.
     pub fn nan(self) -> u64 {
         (1 << self.magnitude_bits()) - 1
     }
@@ -57,6 +59,7 @@ impl Format {
         match self.top {
             Top::Ieee => self.nan() - (1 << self.fraction_bits),
             Top::OneNan => self.nan() - 1,
+            Top::Numbers => self.nan(),
         }
     }
 

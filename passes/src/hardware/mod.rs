@@ -5,6 +5,8 @@ pub mod exchange;
 pub mod float;
 pub mod mma;
 pub mod target;
+pub mod tma;
+pub mod wgmma;
 
 /// The most that one thread moves with one load or store.
 pub const VECTOR_BYTES: u32 = 16;

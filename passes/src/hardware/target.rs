@@ -2,6 +2,31 @@
 
 use std::{fmt, str::FromStr};
 
+/// What not every GPU has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    AsyncCopy,
+    /// `bf16` and `tf32` as types of instructions, `f64` products, and `mma.sync` at twice Turing's depth.
+    AmpereMath,
+    /// Conversions and products.
+    Fp8,
+    /// Rounding to `tf32`, `bf16` atomics, `stmatrix`, multimem and grids that overlap.
+    HopperBasics,
+    /// `wgmma`.
+    WarpgroupMma,
+    /// `mma.sync` with block scales, on `fp8` and `fp4`.
+    ScaledMma,
+}
+
+use Feature::*;
+
+const TURING: &[Feature] = &[];
+const AMPERE: &[Feature] = &[AsyncCopy, AmpereMath];
+const ADA: &[Feature] = &[AsyncCopy, AmpereMath, Fp8];
+const HOPPER: &[Feature] = &[AsyncCopy, AmpereMath, Fp8, HopperBasics, WarpgroupMma];
+const BLACKWELL: &[Feature] = &[AsyncCopy, AmpereMath, Fp8, HopperBasics];
+const DESKTOP_BLACKWELL: &[Feature] = &[AsyncCopy, AmpereMath, Fp8, HopperBasics, ScaledMma];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     /// As users write it.
@@ -14,39 +39,50 @@ pub struct Target {
     pub ptx_version: u32,
     /// The most shared memory that one block can have.
     pub shared_bytes: u32,
+    features: &'static [Feature],
 }
 
-const KIB: u32 = 1024;
+const fn target(
+    name: &'static str,
+    chip: &'static str,
+    capability: u32,
+    ptx_version: u32,
+    shared_kib: u32,
+    features: &'static [Feature],
+) -> Target {
+    Target { name, chip, capability, ptx_version, shared_bytes: shared_kib << 10, features }
+}
+
+const DEFAULT: Target = target("sm_80", "sm_80", 80, 75, 163, AMPERE);
 
 pub const TARGETS: &[Target] = &[
-    Target { name: "sm_80", chip: "sm_80", capability: 80, ptx_version: 75, shared_bytes: 163 * KIB },
-    Target { name: "sm_86", chip: "sm_86", capability: 86, ptx_version: 75, shared_bytes: 99 * KIB },
-    Target { name: "sm_87", chip: "sm_87", capability: 87, ptx_version: 75, shared_bytes: 163 * KIB },
-    Target { name: "sm_89", chip: "sm_89", capability: 89, ptx_version: 84, shared_bytes: 99 * KIB },
-    Target { name: "sm_90", chip: "sm_90a", capability: 90, ptx_version: 80, shared_bytes: 227 * KIB },
-    Target { name: "sm_100", chip: "sm_100a", capability: 100, ptx_version: 86, shared_bytes: 227 * KIB },
-    Target { name: "sm_120", chip: "sm_120a", capability: 120, ptx_version: 87, shared_bytes: 99 * KIB },
+    target("sm_75", "sm_75", 75, 70, 64, TURING),
+    DEFAULT,
+    target("sm_86", "sm_86", 86, 75, 99, AMPERE),
+    target("sm_87", "sm_87", 87, 75, 163, AMPERE),
+    target("sm_88", "sm_88", 88, 90, 99, AMPERE),
+    target("sm_89", "sm_89", 89, 84, 99, ADA),
+    target("sm_90", "sm_90a", 90, 84, 227, HOPPER),
+    target("sm_100", "sm_100a", 100, 86, 227, BLACKWELL),
+    target("sm_103", "sm_103a", 103, 88, 227, BLACKWELL),
+    // LLVM does not know this chip, so it gets the code of its family.
+    target("sm_107", "sm_100f", 107, 88, 227, BLACKWELL),
+    target("sm_110", "sm_110a", 110, 90, 227, BLACKWELL),
+    target("sm_120", "sm_120a", 120, 87, 99, DESKTOP_BLACKWELL),
+    target("sm_121", "sm_121a", 121, 88, 99, DESKTOP_BLACKWELL),
 ];
 
 impl Target {
-    pub fn has_fp8_conversions(&self) -> bool {
-        self.capability >= 89
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
     }
 
-    pub fn has_tf32_rounding(&self) -> bool {
-        self.capability >= 90
+    /// The GPU as ptxas names it.
+    pub fn assembler_name(&self) -> &'static str {
+        if self.chip.ends_with('f') { self.name } else { self.chip }
     }
 
-    pub fn has_bf16_atomics(&self) -> bool {
-        self.capability >= 90
-    }
-
-    /// Whether a grid can start before the one that it depends on has ended.
-    pub fn has_grid_dependencies(&self) -> bool {
-        self.capability >= 90
-    }
-
-    /// What ptxas needs to be told besides the chip.
+    /// What ptxas needs to be told besides the GPU.
     pub fn ptxas_flags(&self) -> &'static [&'static str] {
         // Without it, only chips whose name ends in `a` take more than 48 KiB of static shared memory.
         if self.chip.ends_with('a') { &[] } else { &["--enable-extended-smem=true"] }
@@ -55,7 +91,7 @@ impl Target {
 
 impl Default for Target {
     fn default() -> Self {
-        TARGETS[0]
+        DEFAULT
     }
 }
 

@@ -1,7 +1,7 @@
 //! Picks each node's layout: greedily, largest tiles first, and then again with its neighbours known.
 
 use super::graph::{Edge, Graph, Node, Work};
-use crate::hardware::exchange::{Exchange, Wanted};
+use crate::hardware::{VECTOR_BYTES, banks::Accessor, bits_within, exchange::{Exchange, Wanted}};
 use itertools::Itertools;
 use std::{cmp::Reverse, collections::BinaryHeap};
 use tilec_dialect::layout::{LANE_BITS, Layout, set_bits};
@@ -57,7 +57,7 @@ impl<'a> Chooser<'a, '_> {
         let index_bits = self.graph.nodes[node].index_bits;
         let plain = Layout::replicated(index_bits, self.graph.block.thread_bits).filled(u32::MAX);
         let found: Vec<_> =
-            self.chosen[node].clone().into_iter().chain(self.coalesced(node)).chain(suggested).chain([plain]).collect();
+            self.chosen[node].clone().into_iter().chain(self.coalesced(node)).chain(suggested).chain([plain]).chain(self.for_writes(node)).collect();
         let axes = self.graph.nodes[node].work.iter().filter_map(|(work, _)| match work {
             Work::Collective(axis) => Some(*axis),
             _ => None,
@@ -73,6 +73,16 @@ impl<'a> Chooser<'a, '_> {
             [(Work::Access(reach), _)] => Some(reach.coalesced(self.graph.block.thread_bits)),
             _ => None,
         }
+    }
+
+    /// Each thread writes 16 bytes, and its neighbours in the tile's own order write other rows.
+    fn for_writes(&self, node: usize) -> impl Iterator<Item = Layout> {
+        let (Node { index_bits, work, .. }, thread_bits) = (&self.graph.nodes[node], self.graph.block.thread_bits);
+        work.iter().filter_map(move |(work, _)| {
+            let Work::Write { offsets, element_bytes } = work else { return None };
+            let piece = offsets.reversed(bits_within(VECTOR_BYTES, *element_bytes)).support();
+            Some(Layout::replicated(*index_bits, thread_bits).filled(!piece))
+        })
     }
 
     /// Layouts for `node` that need no conversion from `theirs` at the edge's other end, or a cheap one.
@@ -114,6 +124,9 @@ impl<'a> Chooser<'a, '_> {
         let cost = |work: &Work| match work {
             Work::Elementwise => registers,
             Work::Access(reach) => reach.cost(layout),
+            Work::Write { offsets, element_bytes } => {
+                Accessor::writer(layout, *element_bytes, self.graph.target).cost(offsets, *element_bytes).into()
+            }
             Work::Collective(axis) => {
                 let results = f64::from(1 << (layout.register_mask() & !axis).count_ones());
                 let shuffles = layout.lanes().iter().filter(|&lane| lane & axis != 0).count() as f64;

@@ -29,7 +29,7 @@ pub struct Derived<'c>(FxHashMap<Id, Recipe<'c>>);
 
 /// Whether a value is a tile of more than one element, and so needs a layout.
 pub fn is_wide(value: &Value) -> bool {
-    Shaped::of_type(value.r#type()).is_some_and(|tile| tile.index_bits() > 0)
+    Shaped::of_type(value.r#type()).is_some_and(|tile| tile.index_bits() > 0 && tile.offsets().is_none())
 }
 
 impl<'c> Derived<'c> {
@@ -74,6 +74,7 @@ impl<'c> Derived<'c> {
                 let is_slice = !outer.covers(Shaped::of(op.source()).index_bits());
                 (!is_slice).then(|| self.sources(op.source()).into_iter().map(through).collect())
             }
+            Op::Window(window) => Some(self.sources(window.pointer())),
             Op::Map(map) => {
                 let all = map.inputs().into_iter().flat_map(|input| self.sources(input));
                 let sources: Vec<_> = all.unique_by(|source| (source.value.id(), source.bits.clone())).collect();
@@ -91,5 +92,5 @@ fn casts_streamed_factor(map: ops::Map, sources: &[Source]) -> bool {
     map.inputs().len() == 1
         && sources.len() == 1
         && sources[0].value.producer().is_some_and(is_streamed)
-        && is_only_factor(map.result())
+        && is_only_factor(map.result(), false)
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     analysis::{Patterns, Reach},
-    hardware::mma::Product,
+    hardware::{mma::Product, target::Target},
     kernel::{Block, Kernel},
     rewrite::{flows, loop_depth},
 };
@@ -26,6 +26,8 @@ pub enum Work {
     Access(Reach),
     /// A reduction or scan along these index bits.
     Collective(u32),
+    /// To a buffer that has its layout already.
+    Write { offsets: LinearMap, element_bytes: u32 },
 }
 
 /// Tiles and ops that share one layout.
@@ -70,6 +72,7 @@ pub struct Need<'c> {
 
 pub struct Graph<'c> {
     pub block: Block,
+    pub target: Target,
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
     pub homes: FxHashMap<Id, (Value<'c>, Home)>,
@@ -93,7 +96,7 @@ struct Builder<'a, 'c> {
 impl<'c> Graph<'c> {
     pub fn of(kernel: Kernel<'c>, derived: &Derived<'c>) -> Result<Self, Error> {
         let graph =
-            Self { block: kernel.block()?, nodes: vec![], edges: vec![], homes: Default::default(), needs: vec![] };
+            Self { block: kernel.block()?, target: kernel.target, nodes: vec![], edges: vec![], homes: Default::default(), needs: vec![] };
         let (patterns, row_wise) = (Patterns::of(kernel), products::row_wise(kernel));
         let mut builder = Builder { graph, derived, patterns, row_wise, flexible: Default::default() };
         kernel.ops().into_iter().filter(|&op| !derived.is_made_by(op)).for_each(|op| builder.visit(op));
@@ -157,13 +160,25 @@ impl<'c> Builder<'_, 'c> {
             }
             _ if !inputs.iter().any(is_wide) => {}
             Some(Op::Mma(product)) => {
-                let shape = Product::of(product);
+                let shape = Product::of(product, self.graph.target);
                 let sum = shape.sum_layout(self.graph.block.thread_bits, self.row_wise.contains(&op.id()));
-                for (position, layout) in shape.factor_layouts(&sum).into_iter().enumerate() {
+                let runs = inputs.get(3).map(|&scale| Product::new(Shaped::of(scale), Shaped::of(inputs[2]), self.graph.target));
+                let scales = runs.into_iter().flat_map(|runs| runs.scale_layouts(&sum));
+                for (position, layout) in [0, 1, 3, 4].into_iter().zip(shape.factor_layouts(&sum).into_iter().chain(scales)) {
                     self.fix(op, position, layout);
                 }
                 let node = self.fix(op, 2, sum);
                 self.house(&op.outputs(), node, 0);
+            }
+            Some(Op::MmaWait(wait)) => {
+                let node = self.graph.homes[&wait.sum().id()].1.node;
+                self.work_in(op, node, 0);
+            }
+            Some(Op::Write(write)) => {
+                let buffer = Shaped::of(write.buffer());
+                let work = Work::Write { offsets: buffer.offsets().unwrap_or_default(), element_bytes: buffer.element().bytes() };
+                let node = self.flexible_node(write.value(), work, often);
+                self.need(op, 0, node);
             }
             Some(Op::Print(_)) => {
                 for (position, &tile) in inputs.iter().enumerate().filter(|(_, input)| is_wide(input)) {
@@ -230,7 +245,7 @@ impl<'c> Builder<'_, 'c> {
     fn connect(&mut self) {
         let Graph { nodes, edges, homes, needs, .. } = &mut self.graph;
         // A factor goes through shared memory unless it happens to fit, so it does not sway its source.
-        let is_factor = |need: &&Need| matches!(Op::of(need.user), Some(Op::Mma(_))) && need.position < 2;
+        let is_factor = |need: &&Need| matches!(Op::of(need.user), Some(Op::Mma(_))) && need.position != 2;
         let sources = needs.iter().filter(|need| !is_factor(need)).flat_map(|need| {
             self.derived.sources(need.user.inputs()[need.position]).into_iter().map(|source| (source, need.node))
         });

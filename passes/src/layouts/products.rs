@@ -8,12 +8,13 @@ use tilec_dialect::{
 };
 
 /// Whether a tile, after rearrangements and casts, serves only as a factor of products.
-pub fn is_only_factor(tile: Value) -> bool {
+pub fn is_only_factor(tile: Value, may_be_written: bool) -> bool {
     let mut pending = vec![tile];
     while let Some(value) = pending.pop() {
         for (user, position) in value.uses() {
             match Op::of(user) {
-                Some(Op::Mma(_)) if position < 2 => {}
+                Some(Op::Mma(_)) if position != 2 => {}
+                Some(Op::Write(_)) if may_be_written => {}
                 Some(Op::Rearrange(_) | Op::Map(_)) if user.operand_count() == 1 => pending.push(user.output()),
                 _ => return false,
             }
@@ -27,7 +28,7 @@ pub fn is_only_factor(tile: Value) -> bool {
 pub fn row_wise(kernel: Kernel) -> FxHashSet<Id> {
     let mut found = FxHashSet::default();
     for product in kernel.ops().into_iter().filter_map(ops::Mma::of) {
-        let columns = (1 << Product::of(product).columns) - 1;
+        let columns = (1 << Product::of(product, kernel.target).columns) - 1;
         let (mut pending, mut seen) = (vec![product.result()], FxHashSet::default());
         while let Some(value) = pending.pop() {
             for (user, position) in value.uses() {
@@ -41,7 +42,7 @@ pub fn row_wise(kernel: Kernel) -> FxHashSet<Id> {
                         Vec::new()
                     }
                     Some(Op::Mma(_)) if position == 2 => user.outputs(),
-                    Some(Op::Map(_)) => user.outputs(),
+                    Some(Op::Map(_) | Op::MmaWait(_)) => user.outputs(),
                     Some(Op::Rearrange(op)) if op.bits().is_sorted() && same_size(op) => user.outputs(),
                     _ => flows(user).iter().map(|flow| flow.targets[position - flow.first_operand]).collect(),
                 };

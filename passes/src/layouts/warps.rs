@@ -32,11 +32,13 @@ pub fn count<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u32 {
     let demand = peak_words(kernel, derived);
     let warps_for = |registers: u64| demand.div_ceil(registers << LANE_BITS).next_power_of_two();
     let filled = ops.iter().map(|&op| useful_threads(op)).max().unwrap_or(0) >> LANE_BITS;
-    let least = filled.clamp(1, USUAL_WARPS);
-    let chosen = if demand > REGISTER_FILE * 2 {
+    let has = |name| ops.iter().any(|op| op.full_name() == name);
+    let fewest = if has(ops::MmaWait::NAME) { USUAL_WARPS } else { 1 };
+    let least = filled.clamp(fewest, USUAL_WARPS);
+    let chosen = if demand > REGISTER_FILE * 2 && !has(ops::MmaWait::NAME) {
         // It spills whatever we do, so keep each thread's program short.
         32
-    } else if ops.iter().any(|op| op.full_name() == ops::Mma::NAME) {
+    } else if has(ops::Mma::NAME) {
         warps_for(PRODUCT_TILE_REGISTERS).clamp(least, FULL_REGISTER_WARPS)
     } else if demand > REGISTER_FILE * 5 / 8 && demand < REGISTER_FILE * 7 / 8 {
         FULL_REGISTER_WARPS
@@ -44,7 +46,7 @@ pub fn count<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u32 {
         warps_for(STREAMING_TILE_REGISTERS).clamp(least, 16)
     };
     let fits = |warps: &u64| {
-        warps.is_power_of_two() && (warps_for(MAX_TILE_REGISTERS)..=chosen.max(FULL_REGISTER_WARPS)).contains(warps)
+        warps.is_power_of_two() && (warps_for(MAX_TILE_REGISTERS).max(fewest)..=chosen.max(FULL_REGISTER_WARPS)).contains(warps)
     };
     kernel.hint("num_worker_warps_per_cta").map(u64::from).filter(fits).unwrap_or(chosen) as u32
 }
@@ -55,7 +57,7 @@ fn useful_threads(op: OpRef) -> u64 {
     match Access::of(op) {
         Some(access) => (Shaped::of(access.data).bytes() / VECTOR_BYTES).into(),
         None if needs_whole_tiles(op) => {
-            (1 << Shaped::of(op.inputs()[op.operand_count() - 1]).index_bits()) / ELEMENTS_PER_THREAD
+            (1 << Shaped::of(ops::Mma::of(op).map_or(op.inputs()[0], |product| product.acc())).index_bits()) / ELEMENTS_PER_THREAD
         }
         None => 0,
     }
@@ -73,7 +75,7 @@ fn peak_words<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u64 {
     let parameters = ops.iter().flat_map(|op| op.bodies()).flat_map(BlockExt::parameters);
     for tile in ops.iter().flat_map(|op| op.outputs()).chain(parameters).filter(is_wide) {
         // Factors wait in shared memory.
-        if derived.contains(tile) || is_only_factor(tile) {
+        if derived.contains(tile) || is_only_factor(tile, true) {
             continue;
         }
         if let Some(span) = timeline.value(tile, |user| derived.is_made_by(user)) {
@@ -89,7 +91,7 @@ fn peak_words<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u64 {
     let whole = ops.iter().filter(|&&op| needs_whole_tiles(op) || Access::of(op).is_some());
     let around = |&op: &OpRef| {
         let span = timeline.op(op);
-        let inputs = op.inputs().into_iter().filter(is_wide).filter(|&tile| !is_only_factor(tile));
+        let inputs = op.inputs().into_iter().filter(is_wide).filter(|&tile| !is_only_factor(tile, true));
         // Even a derived operand has to exist for a moment.
         let own = inputs.map(|tile| 1 << Shaped::of(tile).index_bits()).max().unwrap_or(0) / 2;
         live[span.first - 1].max(live[span.last]).max(own)

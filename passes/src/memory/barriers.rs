@@ -7,7 +7,7 @@ use std::ops::Range;
 use tilec_dialect::{
     Error, cuda_tile,
     ir::prelude::*,
-    tile_gpu::{Access, Op, Shaped, ops},
+    tile_gpu::{Access, Op, Shaped, ops, types},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -117,36 +117,33 @@ impl<'c> Walker<'c> {
         let is_token = |value: &Value| cuda_tile::types::Token::of(value.r#type()).is_some();
         let awaited: Vec<_> = op.inputs().into_iter().filter(is_token).collect();
         let global = global_effect(op);
-        let shared = match Op::of(op) {
-            Some(Op::Read(read)) => Some((shared_range(read.buffer())?, Effect::Read)),
-            Some(Op::Write(write)) => Some((shared_range(write.buffer())?, Effect::Write)),
-            Some(Op::AsyncCopy(copy)) => Some((shared_range(copy.buffer())?, Effect::Write)),
-            _ => None,
+        let buffers = op.inputs().into_iter().filter(|input| types::Buffer::of(input.r#type()).is_some());
+        let ranges: Vec<_> = buffers.map(shared_range).collect::<Result<_, _>>()?;
+        // What is asynchronous must be clear of earlier accesses when it starts, and counts as an access from
+        // its wait on. In between, the pipeline touches only other slots.
+        let (starts, ends) = match Op::of(op) {
+            Some(Op::Read(_) | Op::Await(_)) => (Some(Effect::Read), Some(Effect::Read)),
+            Some(Op::Write(_) | Op::TensorMap(_) | Op::OpenSignals(_) | Op::CloseSignals(_)) => (Some(Effect::Write), Some(Effect::Write)),
+            Some(Op::AsyncCopy(_) | Op::TensorCopy(_)) => (Some(Effect::Write), None),
+            Some(Op::Wait(_)) => (None, Some(Effect::Write)),
+            Some(Op::Mma(_)) => (Some(Effect::Read), None),
+            Some(Op::MmaWait(_)) => (None, Some(Effect::Read)),
+            _ => (None, None),
         };
 
         let mut earlier = awaited.iter().filter_map(|token| pending.tokens.get(&token.id()));
         let races_in_global = global.is_some_and(|effect| earlier.any(|earlier| earlier.conflicts(effect)));
-        let races_in_shared = shared.as_ref().is_some_and(|(range, effect)| {
-            pending.shared.iter().any(|(other, earlier)| {
-                other.start < range.end && range.start < other.end && earlier.conflicts(*effect)
-            })
-        });
+        let overlaps = |other: &Range<u32>| ranges.iter().any(|range| other.start < range.end && range.start < other.end);
+        let races_in_shared = starts.is_some_and(|effect| pending.shared.iter().any(|(other, earlier)| overlaps(other) && earlier.conflicts(effect)));
         if races_in_global || races_in_shared {
             self.kernel.before(op).insert(ops::Barrier::build(op.location()));
             *pending = Pending::default();
         }
 
-        match Op::of(op) {
-            Some(Op::Barrier(_)) => *pending = Pending::default(),
-            // A copy counts as a write from its wait on. Until then, the pipeline reads only other slots.
-            Some(Op::AsyncCopy(_)) => {}
-            Some(Op::Wait(wait)) => {
-                for buffer in wait.buffers() {
-                    pending.shared.insert((shared_range(buffer)?, Effect::Write));
-                }
-            }
-            _ => pending.shared.extend(shared),
+        if op.full_name() == ops::Barrier::NAME {
+            *pending = Pending::default();
         }
+        pending.shared.extend(ends.into_iter().flat_map(|effect| ranges.iter().map(move |range| (range.clone(), effect))));
         if let Some(done) = op.outputs().into_iter().find(is_token) {
             pending.hand_over(&awaited.into_iter().map(|token| (token, done)).collect::<Vec<_>>());
             global.into_iter().for_each(|effect| pending.mark(done.id(), effect));
@@ -159,8 +156,8 @@ fn global_effect(op: OpRef) -> Option<Effect> {
     match (Access::of(op), Op::of(op), cuda_tile::Op::of(op)) {
         (Some(access), ..) if access.is_weak && !access.writes => Some(Effect::Read),
         (Some(access), ..) if Shaped::of(access.pointer).index_bits() == 0 => Some(Effect::FirstThread),
-        (Some(_), ..) | (.., Some(cuda_tile::Op::GdcLaunchDependentsTko(_))) => Some(Effect::Write),
-        (_, Some(Op::Wait(_)), _) => Some(Effect::Read),
+        (Some(_), ..) | (.., Some(cuda_tile::Op::GdcLaunchDependentsTko(_) | cuda_tile::Op::MemoryFenceAliasTko(_))) => Some(Effect::Write),
+        (_, Some(Op::Wait(_) | Op::Await(_)), _) => Some(Effect::Read),
         (_, Some(Op::Print(_)), _) => Some(Effect::FirstThread),
         _ => None,
     }

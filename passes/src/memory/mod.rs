@@ -1,7 +1,9 @@
 //! Places buffers in shared memory, and keeps threads from overtaking each other there and in global memory.
 
+mod aliases;
 mod barriers;
 mod placement;
 
+pub use aliases::{is_read_by_warpgroups, root};
 pub use barriers::insert_barriers;
-pub use placement::{allocate, bytes_during, shared_range};
+pub use placement::{allocate, bytes_during, lifetime, shared_range, total_bytes};

@@ -1,10 +1,11 @@
+use super::aliases::{is_alias, is_read_by_warpgroups, root};
 use crate::{
     analysis::{Span, Timeline},
-    hardware::{VECTOR_BYTES, banks::LINE_BYTES},
+    hardware::{VECTOR_BYTES, banks::LINE_BYTES, wgmma::PANEL_ALIGNMENT},
     kernel::Kernel,
+    rewrite::Build,
 };
 use itertools::Itertools;
-use melior::ir::{attribute::IntegerAttribute, r#type::IntegerType};
 use std::{cmp::Reverse, ops::Range};
 use tilec_dialect::{
     Error,
@@ -18,11 +19,19 @@ fn bytes(alloc: ops::Alloc) -> u32 {
 
 /// The bytes of the row of buffers that `buffer` belongs to.
 pub fn shared_range(buffer: Value) -> Result<Range<u32>, Error> {
-    let row = buffer.producer().and_then(ops::Slot::of).map_or(buffer, |slot| slot.buffer());
-    let placed = row.producer().and_then(ops::Alloc::of).and_then(|alloc| Some((alloc.offset()? as u32, bytes(alloc))));
+    let placed = root(buffer).producer().and_then(ops::Alloc::of).and_then(|alloc| Some((alloc.offset()? as u32, bytes(alloc))));
     let (offset, bytes) = placed
         .ok_or_else(|| Error::at(buffer.location(), "this buffer has no place yet; run --allocate-shared first"))?;
     Ok(offset..offset + bytes)
+}
+
+pub fn total_bytes(kernel: Kernel) -> Result<u32, Error> {
+    let allocs = kernel.ops().into_iter().filter_map(ops::Alloc::of);
+    allocs.map(|alloc| shared_range(alloc.result())).fold_ok(0, |most, range| range.end.max(most))
+}
+
+pub fn lifetime(timeline: &Timeline, alloc: ops::Alloc) -> Span {
+    timeline.value(alloc.result(), is_alias).unwrap_or(timeline.op(alloc.operation()))
 }
 
 /// A place for each buffer, largest first, in the lowest gap among those that live at the same time.
@@ -30,13 +39,12 @@ fn plan<'c>(kernel: Kernel<'c>, timeline: &Timeline, except: &[Value<'c>]) -> Ve
     let mut placed: Vec<(ops::Alloc, Span, Range<u32>)> = Vec::new();
     let allocs = kernel.ops().into_iter().filter_map(ops::Alloc::of).filter(|alloc| !except.contains(&alloc.result()));
     for alloc in allocs.sorted_by_key(|&alloc| Reverse(bytes(alloc))) {
-        let span = timeline.value(alloc.result(), |user| user.full_name() == ops::Slot::NAME);
-        let span = span.unwrap_or(timeline.op(alloc.operation()));
-        let (size, mut offset) = (bytes(alloc), 0);
+        let (span, size, mut offset) = (lifetime(timeline, alloc), bytes(alloc), 0);
+        let alignment = size.next_power_of_two().min(if is_read_by_warpgroups(alloc.result()) { PANEL_ALIGNMENT } else { LINE_BYTES });
         let neighbours = placed.iter().filter(|(_, other, _)| other.overlaps(span)).map(|(.., range)| range);
         for taken in neighbours.sorted_by_key(|range| range.start) {
             if offset + size > taken.start {
-                offset = offset.max(taken.end.next_multiple_of(size.next_power_of_two().min(LINE_BYTES)));
+                offset = offset.max(taken.end.next_multiple_of(alignment));
             }
         }
         placed.push((alloc, span, offset..offset + size));
@@ -60,8 +68,7 @@ pub fn allocate(kernel: Kernel) -> Result<(), Error> {
                 format!("this needs {needed} bytes of shared memory, and {target} has {limit}; use smaller tiles");
             return Err(Error::at(alloc.location(), message));
         }
-        let offset = IntegerAttribute::new(IntegerType::new(kernel.context, 64).into(), range.start.into());
-        alloc.operation().set("offset", offset.into());
+        alloc.operation().set("offset", kernel.before(alloc.operation()).integer_attribute(range.start.into()));
     }
     Ok(())
 }

@@ -1,142 +1,121 @@
-//! Overlaps a loop's loads with its work: a load that goes to shared memory becomes an asynchronous
-//! copy that starts some trips ahead, into a ring of buffers. With three stages:
+//! Overlaps a loop's loads with its work: a load becomes an asynchronous copy that starts some trips
+//! ahead, into a ring of buffers. With three stages:
 //!
 //! ```text
-//! copy trip 0 to slot 0; commit
-//! copy trip 1 to slot 1; commit
+//! copy trip 0 to slot 0
+//! copy trip 1 to slot 1
 //! for each trip i:
-//!     wait for all but the last group
-//!     copy trip i + 2 to slot (i + 2) % 3; commit
+//!     wait for slot i % 3
+//!     copy trip i + 2 to slot (i + 2) % 3
 //!     work on slot i % 3
 //! ```
 //!
-//! A copy for a trip past the last is masked off, so it reads nothing.
+//! A copy for a trip past the last does not start.
 
-mod ahead;
+mod engine;
+mod overlap;
+mod plan;
+mod slice;
 mod stream;
 
 use crate::{
-    analysis::Patterns,
-    kernel::{Block, Kernel},
+    kernel::Kernel,
     memory,
-    rewrite::{Build, Integers, constant_bits, erase_dead_ops, is_loop},
+    rewrite::{Build, Integers, erase_dead_ops},
 };
-use ahead::Ahead;
-use itertools::chain;
-use melior::ir::{Block as MlirBlock, Region};
-use stream::Stream;
+use engine::Engine;
+use itertools::{Itertools, chain};
+use melior::ir::{Block, Region};
+use plan::Plan;
+use slice::{Slice, Trip};
 use tilec_dialect::{
     Error,
-    cuda_tile::{self, ComparisonPredicate, Number, Signedness, ops::For},
+    cuda_tile::{self, Number, ops::For},
     ir::prelude::*,
-    tile_gpu::{Shaped, ops},
+    tile_gpu::{Op, Shaped, ops},
 };
-
-const MAX_STAGES: u32 = 4;
-/// With fewer threads than this on a multiprocessor, nothing runs while one block waits at a barrier.
-const WANTED_THREADS: u32 = 256;
-/// What the driver keeps for each block.
-const RESERVED_BYTES: u32 = 1024;
 
 pub fn loops(kernel: Kernel) -> Result<(), Error> {
     let block = kernel.block()?;
     // Inner loops come first. Rewriting one leaves the ops around it in place.
-    for looping in kernel.ops().into_iter().rev().filter_map(For::of).collect::<Vec<_>>() {
-        if !stream::has_candidates(looping) || leaves_trips_early(looping) {
-            continue;
-        }
-        let streams = Stream::all(looping, block, &Patterns::of(kernel));
-        let stages = stage_count(kernel, block, looping, &streams);
-        if stages > 1 {
-            rewrite(kernel, looping, &streams, stages);
+    for looping in kernel.ops().into_iter().rev().filter_map(For::of).collect_vec() {
+        if let Some(plan) = (!stream::candidates(looping).is_empty()).then(|| Plan::of(kernel, block, looping)).flatten() {
+            rewrite(kernel, looping, &plan);
         }
     }
     erase_dead_ops(kernel.entry.operation());
     Ok(())
 }
 
-fn leaves_trips_early(looping: For) -> bool {
-    let own = |op: &OpRef| op.ancestors().find(is_loop).is_some_and(|outer| outer.id() == looping.operation().id());
-    let inside = looping.operation().descendants();
-    inside.into_iter().filter(|op| op.full_name() == cuda_tile::ops::Continue::NAME).filter(own).count() != 1
-}
+fn rewrite<'c>(kernel: Kernel<'c>, looping: For<'c>, plan: &Plan<'c>) {
+    let (at, old_body) = (kernel.before(looping.operation()), looping.operation().bodies()[0]);
+    let engine = Engine::new(kernel, looping.operation(), &plan.streams, plan.tensors.as_deref(), plan.stages);
+    let slice = Slice::of(looping, engine.addresses()).expect("each stream can run early");
+    let number = |value: u32| at.scalar(Number::I32, value.into());
 
-/// As many stages as leave room for enough blocks, or else two if they fit at all.
-fn stage_count<'c>(kernel: Kernel<'c>, block: Block, looping: For<'c>, streams: &[Stream<'c>]) -> u32 {
-    let stage_bytes: u32 = streams.iter().map(|stream| Shaped::of(stream.write.buffer()).bytes()).sum();
-    if stage_bytes == 0 {
-        return 1;
+    let (mut prologue, mut trip) = (engine.open(&at), slice.first_trip(&at));
+    for slot in 0..plan.lead {
+        let values = slice.run(&at, &trip);
+        prologue.extend(engine.copy(&at, &values, trip.is_reached, number(slot)));
+        trip = slice.next_trip(&at, &trip, &values);
     }
-    let other_bytes = memory::bytes_during(
-        kernel,
-        looping.operation(),
-        &streams.iter().map(|stream| stream.write.buffer()).collect::<Vec<_>>(),
-    );
-    let fitting = |blocks: u32| {
-        let budget = ((kernel.target.shared_bytes + RESERVED_BYTES) / blocks).saturating_sub(RESERVED_BYTES);
-        budget.saturating_sub(other_bytes) / stage_bytes
-    };
-    let blocks = kernel.hint("occupancy").unwrap_or(1).max(WANTED_THREADS / block.threads());
-    let stages = (1..=blocks.min(32)).rev().map(fitting).find(|&stages| stages > 1).unwrap_or(1).min(MAX_STAGES);
-    match [looping.lower_bound(), looping.upper_bound(), looping.step()].map(constant_bits) {
-        [Some(first), Some(end), Some(step @ 1..)] if first <= end => {
-            stages.min((end - first).div_ceil(step).min(MAX_STAGES.into()) as u32)
-        }
-        _ => stages,
-    }
-}
 
-fn rewrite<'c>(kernel: Kernel<'c>, looping: For<'c>, streams: &[Stream<'c>], stages: u32) {
-    let at = kernel.before(looping.operation());
-    let ring = |stream: &Stream<'c>| {
-        at.value(ops::Alloc::build(at.location, stream.write.buffer().r#type(), stages.into(), None))
-    };
-    let rings: Vec<_> = streams.iter().map(ring).collect();
-    let ahead = Ahead::new(looping, streams, &rings);
-    let slot_number = |slot: u32| at.scalar(Number::I32, slot.into());
-    let primed = (0..stages - 1).fold(ahead.first_trip(&at), |trip, slot| ahead.copy(&at, &trip, slot_number(slot)));
-
-    let initial: Vec<_> = chain!(looping.init_values(), [slot_number(0), slot_number(stages - 1)], primed).collect();
-    let old_body = looping.operation().bodies()[0];
-    let old_parameters = old_body.parameters();
-    let types: Vec<_> = initial.iter().map(ValueLike::r#type).collect();
+    let initial = chain!(looping.init_values(), [0, plan.lead, 0].map(number), trip.into_values()).collect_vec();
+    let types = initial.iter().map(ValueLike::r#type).collect_vec();
     let region = Region::new();
-    let parameter_types: Vec<_> =
-        chain([old_parameters[0].r#type()], types.clone()).map(|kind| (kind, at.location)).collect();
-    let body = region.append_block(MlirBlock::new(&parameter_types));
+    let parameters = chain([looping.step().r#type()], types.clone()).map(|kind| (kind, at.location)).collect_vec();
+    let body = region.append_block(Block::new(&parameters));
     let parameters = body.parameters();
-    let (&[read_slot, write_slot], trip) =
-        parameters[old_parameters.len()..].split_first_chunk().expect("two slots are carried");
+    let (&[read_slot, write_slot, parity], trip) = parameters[old_body.argument_count()..].split_first_chunk().expect("three are carried");
 
-    let inside = Cursor::at_end(kernel.context, body, at.location);
-    let wait = |at: &Cursor<'c>, pending: u32| {
-        let tokens: Vec<_> = streams.iter().map(|stream| stream.load.token()).collect();
-        let token = match tokens.iter().all(|token| *token == tokens[0]) {
-            true => tokens[0],
-            false => at.value(cuda_tile::ops::JoinTokens::build(at.location, tokens[0].r#type(), &tokens)),
-        };
-        at.value(ops::Wait::build(at.location, token.r#type(), token, &rings, pending.into()))
+    // The new ops go into the old body, which then moves as a whole.
+    let (top, exit) = (kernel.before(old_body.ops()[0]), old_body.terminator().expect("a body ends in `continue`"));
+    let done = engine.wait(&top, read_slot, parity, plan.lead - 1);
+    let (ahead, trip) = (copying_place(kernel, plan, old_body).unwrap_or(top), Trip::from_values(trip));
+    let values = slice.run(&ahead, &trip);
+    engine.copy(&ahead, &values, trip.is_reached, write_slot);
+    let next_trip = slice.next_trip(&ahead, &trip, &values);
+
+    let bottom = kernel.before(exit);
+    let step = |slot: Value<'c>| {
+        let is_last = bottom.is_zero(bottom.subtract(slot, number(plan.stages - 1)));
+        (bottom.select(is_last, number(0), bottom.add(slot, number(1))), is_last)
     };
-    let done = wait(&inside, stages - 2);
-    let next_trip = ahead.copy(&inside, trip, write_slot);
-    let following = inside.add(read_slot, slot_number(1));
-    let wraps = inside.compare(ComparisonPredicate::Equal, following, slot_number(stages), Signedness::Unsigned);
-    let next_slots = [inside.select(wraps, slot_number(0), following), read_slot];
-
-    let exit = old_body.terminator().expect("a body ends in `continue`");
-    let carried: Vec<_> = chain!(exit.inputs(), next_slots, next_trip).collect();
-    let new_exit = inside.insert(cuda_tile::ops::Continue::build(exit.location(), &carried));
+    let (next_read, wraps) = step(read_slot);
+    let next_write = if plan.lead + 1 == plan.stages { read_slot } else { step(write_slot).0 };
+    let next_parity = bottom.select(wraps, bottom.subtract(number(1), parity), parity);
+    let carried = chain!(exit.inputs(), [next_read, next_write, next_parity], next_trip.into_values()).collect_vec();
+    let new_exit = Cursor::at_end(kernel.context, body, at.location).insert(cuda_tile::ops::Continue::build(exit.location(), &carried));
     exit.erase();
     old_body.ops().into_iter().for_each(|op| op.move_to_before(new_exit));
-    old_parameters.iter().zip(&parameters).for_each(|(old, &new)| old.replace_uses(new));
-    for (stream, &ring) in streams.iter().zip(&rings) {
-        stream.read_from(kernel, ring, read_slot, done);
-    }
+    old_body.parameters().iter().zip(&parameters).for_each(|(old, &new)| old.replace_uses(new));
+    plan.streams.iter().zip(&engine.rings).for_each(|(stream, &ring)| stream.read_from(kernel, ring, read_slot, done));
 
     let (first, end, step) = (looping.lower_bound(), looping.upper_bound(), looping.step());
-    let pipelined =
-        at.insert(For::build(at.location, &types, first, end, step, &initial, looping.unsigned_cmp(), region));
-    // Masked copies still write zeros, so they must end before the memory is used again.
-    wait(&at, 0);
-    looping.operation().replace_with(&pipelined.outputs());
+    let mut results = at.insert(For::build(at.location, &types, first, end, step, &initial, looping.unsigned_cmp(), region)).outputs();
+    for &(wait, position) in &plan.in_flight {
+        wait.operation().set("pending", at.integer_attribute(plan.in_flight.len() as i64));
+        let (sum, buffers) = (results[position], wait.buffers().into_iter().map(memory::root).collect_vec());
+        results[position] = at.value(ops::MmaWait::build(at.location, sum.r#type(), sum, &buffers, 0));
+    }
+    engine.close(&at);
+    let epilogue = looping.operation().next_in_block().expect("a block ends in a terminator");
+    looping.operation().replace_with(&results);
+    if let Some(outer) = plan.outer {
+        overlap::across_trips(kernel, outer, &engine.memory(), &prologue, epilogue);
+    }
+}
+
+/// Where in the body the copies start, unless at its top: while the tensor cores are busy, and the slot is free.
+fn copying_place<'c>(kernel: Kernel<'c>, plan: &Plan<'c>, body: BlockRef<'c>) -> Option<Cursor<'c>> {
+    if plan.tensors.is_some() && !plan.in_flight.is_empty() {
+        return body.terminator().map(|exit| kernel.before(exit));
+    }
+    let is_read_by_threads = |load: ops::Load| load.result().uses().len() > 1;
+    let first_reader = body.ops().into_iter().find(|&op| match Op::of(op) {
+        Some(Op::Load(load)) => plan.streams.iter().any(|stream| stream.load.operation() == op && (stream.old_buffer().is_none() || is_read_by_threads(load))),
+        Some(Op::Mma(product)) => Shaped::of(product.rhs()).offsets().is_some(),
+        other => matches!(other, Some(Op::Read(_))),
+    });
+    first_reader.filter(|op| op.full_name() == ops::Mma::NAME).map(|product| Cursor::after(kernel.context, product))
 }

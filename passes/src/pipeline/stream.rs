@@ -1,10 +1,15 @@
-use super::ahead;
+//! The loads of a loop that asynchronous copies can replace.
+
+use super::slice::{Slice, has_whole_trips, is_unordered};
 use crate::{
     analysis::{Masking, Patterns},
-    hardware::{WORD_BYTES, banks::Accessor, exchange::Wanted},
+    hardware::{WORD_BYTES, banks::Accessor, exchange::Wanted, target::Feature},
     kernel::{Block, Kernel},
+    remarks,
     rewrite::constant_bits,
+    staging,
 };
+use itertools::{Itertools, chain};
 use tilec_dialect::{
     cuda_tile::ops::For,
     ir::prelude::*,
@@ -12,61 +17,93 @@ use tilec_dialect::{
     tile_gpu::{Access, Shaped, ops},
 };
 
-/// A load on each trip of a loop, and its write to shared memory, that an asynchronous copy can replace.
+/// A smaller tile that could stay in registers is not worth the way through shared memory.
+const MIN_DETOUR_BYTES: u32 = 2048;
+
 pub struct Stream<'c> {
     pub load: ops::Load<'c>,
-    pub write: ops::Write<'c>,
+    /// Where the loop puts the tile in shared memory, if it does.
+    write: Option<ops::Write<'c>>,
+    pub buffer: Shaped<'c>,
     /// How many elements one copy instruction moves.
     pub vector: u32,
 }
 
-fn candidates<'c>(looping: For<'c>) -> impl Iterator<Item = (ops::Load<'c>, ops::Write<'c>)> {
-    let writes = looping.operation().bodies()[0].ops().into_iter().filter_map(ops::Write::of);
-    let pairs = writes.filter_map(|write| Some((ops::Load::of(write.value().producer()?)?, write)));
-    pairs.filter(move |(load, _)| looping.operation().contains(load.result()))
+fn write_of(load: ops::Load) -> Option<ops::Write> {
+    let mut writes = load.result().uses().into_iter().filter_map(|(user, _)| ops::Write::of(user));
+    writes.find(|write| write.operation().home() == load.operation().home() && Shaped::of(write.buffer()).bytes() == Shaped::of(load.result()).bytes())
 }
 
-pub fn has_candidates(looping: For) -> bool {
-    candidates(looping).next().is_some()
+/// The loads that go to shared memory anyway. Where few blocks share a multiprocessor, as with
+/// products or a persistent grid, nothing else hides their latency, so other large loads count too.
+pub fn candidates(looping: For) -> Vec<ops::Load> {
+    let body = looping.operation().bodies()[0].ops();
+    let is_alone = constant_bits(looping.step()).is_none() || body.iter().any(|op| op.full_name() == ops::Mma::NAME);
+    let is_worth = |&load: &ops::Load| write_of(load).is_some() || (is_alone && Shaped::of(load.result()).bytes() >= MIN_DETOUR_BYTES);
+    body.into_iter().filter_map(ops::Load::of).filter(is_worth).collect()
 }
 
 impl<'c> Stream<'c> {
-    pub fn all(looping: For<'c>, block: Block, patterns: &Patterns) -> Vec<Self> {
-        let stream = |(load, write): (ops::Load<'c>, ops::Write<'c>)| {
-            let (buffer, layout) = (Shaped::of(write.buffer()), block.layout(load.result()));
-            let (offsets, bytes) = (buffer.offsets()?, buffer.element().bytes());
-            let reach = patterns.reach(&Access::of(load.operation())?);
-            let stored = Accessor::writer(Wanted::whole(&layout)).vector(&offsets, bytes);
-            let fits = |vector: &&[u32]| {
-                stored.starts_with(vector)
-                    && load.masks().iter().all(|&mask| patterns.masking(mask, vector) != Masking::Arbitrary)
-            };
-            let widest = reach.vector(&layout);
-            let vector = 1 << (0..=widest.len()).rev().map(|length| &widest[..length]).find(fits)?.len();
-            let fills_with_zeros = load.masks().is_empty() || constant_bits(load.fallback()) == Some(0);
-            // An `i1` is not its byte in memory, which can be any nonzero value.
-            let is_plain_copy = offsets.ignored() == 0 && buffer.element().bits() >= 8 && vector * bytes >= WORD_BYTES;
-            (fills_with_zeros && is_plain_copy && ahead::can_run_early(looping, load)).then_some(Self {
-                load,
-                write,
-                vector,
-            })
+    pub fn all(kernel: Kernel<'c>, block: Block, looping: For<'c>, patterns: &Patterns) -> Vec<Self> {
+        let noted = |load: ops::Load<'c>| {
+            let stream = Self::of(kernel, block, looping, patterns, load);
+            stream.inspect_err(|reason| remarks::note(kernel.context, load.operation(), reason)).ok()
         };
-        let streams: Vec<_> = candidates(looping).filter_map(stream).collect();
-        // A tile that addresses come from is needed earlier than its copy would arrive.
-        let slice = ahead::Slice::of(looping, streams.iter().map(|stream| stream.load)).unwrap_or_default();
-        streams.into_iter().filter(|stream| !slice.contains(stream.load.operation())).collect()
+        let streams = candidates(looping).into_iter().filter_map(noted).collect_vec();
+        let Some(slice) = Slice::of(looping, streams.iter().flat_map(Self::address)) else { return Vec::new() };
+        let (early, streams): (Vec<_>, Vec<_>) = streams.into_iter().partition(|stream| slice.contains(stream.load.operation()));
+        early.iter().for_each(|stream| remarks::note(kernel.context, stream.load.operation(), "the addresses of a load come from it"));
+        streams
+    }
+
+    /// The error says why the load cannot be a stream.
+    fn of(kernel: Kernel<'c>, block: Block, looping: For<'c>, patterns: &Patterns, load: ops::Load<'c>) -> Result<Self, &'static str> {
+        let require = |holds: bool, otherwise| if holds { Ok(()) } else { Err(otherwise) };
+        require(kernel.target.has(Feature::AsyncCopy), "this GPU has no asynchronous copies")?;
+        require(has_whole_trips(looping), "the loop has a `continue` inside a branch")?;
+        require(is_unordered(looping, load), "it is ordered after an access inside the loop")?;
+        require(load.masks().is_empty() || constant_bits(load.fallback()) == Some(0), "its padding is not zero")?;
+
+        let (tile, layout, write) = (Shaped::of(load.result()), block.layout(load.result()), write_of(load));
+        // An `i1` is not its byte in memory, which can be any nonzero value.
+        require(tile.element().bits() >= 8, "its elements are booleans")?;
+        let reach = patterns.reach(&Access::of(load.operation()).expect("a load is an access"));
+        let (widest, bytes, writer) = (reach.vector(&layout), tile.element().bytes(), Accessor::plain(Wanted::whole(&layout)));
+        let offsets = write.and_then(|write| Shaped::of(write.buffer()).offsets());
+        let offsets = offsets.unwrap_or_else(|| staging::offsets(tile, 0, widest, std::slice::from_ref(&writer)));
+        let stored = writer.vector(&offsets, bytes);
+        let is_uniform = |vector: &[u32]| load.masks().iter().all(|&mask| patterns.masking(mask, vector) != Masking::Arbitrary);
+        let vectors = (0..=widest.len()).rev().map(|length| &widest[..length]);
+        let vector = 1 << { vectors }.find(|vector| stored.starts_with(vector) && is_uniform(vector)).map_or(0, <[u32]>::len);
+        require(vector * bytes >= WORD_BYTES, "fewer than 4 bytes are known to be adjacent, aligned and under one mask")?;
+
+        let buffer = Shaped::of_type(tile.in_buffer(kernel.context, &offsets)).expect("a buffer has a shape");
+        let stream = Self { load, write, buffer, vector };
+        let can_run_early = Slice::of(looping, stream.address()).is_some();
+        require(can_run_early, "its addresses depend on a branch, an inner loop, a reduction or an ordered access")?;
+        Ok(stream)
+    }
+
+    pub fn address(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+        chain([self.load.pointer()], self.load.masks())
+    }
+
+    /// The buffer that a ring replaces.
+    pub fn old_buffer(&self) -> Option<Value<'c>> {
+        self.write.map(|write| write.buffer())
     }
 
     /// Replaces the load and its write by the slot of `ring` that holds this trip's tile.
     pub fn read_from(&self, kernel: Kernel<'c>, ring: Value<'c>, slot: Value<'c>, done: Value<'c>) {
-        let (at, tile, old_buffer) = (kernel.before(self.load.operation()), self.load.result(), self.write.buffer());
+        let (at, tile, old_buffer) = (kernel.before(self.load.operation()), self.load.result(), self.old_buffer());
         let buffer = at.value(ops::Slot::build(at.location, ring.r#type(), ring, slot));
-        self.write.operation().erase();
-        old_buffer.replace_uses(buffer);
-        let same = LinearMap::identity(Shaped::of(tile).index_bits()).to_attribute();
-        let read = at.value(ops::Read::build(at.location, tile.r#type(), buffer, None, None, &same, 0, 0));
-        self.load.operation().replace_with(&[read, done]);
-        old_buffer.producer().into_iter().for_each(OperationExt::erase);
+        self.write.into_iter().for_each(|write| write.operation().erase());
+        if tile.is_used() {
+            let same = LinearMap::identity(Shaped::of(tile).index_bits()).to_attribute();
+            tile.replace_uses(at.value(ops::Read::build(at.location, tile.r#type(), buffer, None, None, &same, 0, 0)));
+        }
+        self.load.done().replace_uses(done);
+        self.load.operation().erase();
+        old_buffer.and_then(ValueExt::producer).into_iter().for_each(|alloc| alloc.replace_with(&[buffer]));
     }
 }

@@ -17,6 +17,7 @@ pub fn constant_bits(value: Value) -> Option<u64> {
 
 pub trait Build<'c> {
     fn tile_type(&self, shape: &[i64], element: Type<'c>) -> Type<'c>;
+    fn integer_attribute(&self, value: i64) -> Attribute<'c>;
     fn scalar(&self, number: Number, bits: u64) -> Value<'c>;
     /// A constant with the shape and element type of `like`.
     fn constant_like(&self, like: Value<'c>, bits: u64) -> Value<'c>;
@@ -32,6 +33,10 @@ pub trait Build<'c> {
 impl<'c> Build<'c> for Cursor<'c> {
     fn tile_type(&self, shape: &[i64], element: Type<'c>) -> Type<'c> {
         cuda_tile::types::Tile::new(self.context, shape, element).into()
+    }
+
+    fn integer_attribute(&self, value: i64) -> Attribute<'c> {
+        cuda_tile::scalar(self.context, Number::I64, value as u64)
     }
 
     fn scalar(&self, number: Number, bits: u64) -> Value<'c> {

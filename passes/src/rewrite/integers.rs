@@ -15,6 +15,7 @@ pub trait Integers<'c> {
     fn count_steps(&self, length: Value<'c>, step: u64) -> Value<'c>;
     fn and(&self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c>;
     fn compare(&self, predicate: ComparisonPredicate, lhs: Value<'c>, rhs: Value<'c>, sign: Signedness) -> Value<'c>;
+    fn is_zero(&self, value: Value<'c>) -> Value<'c>;
     fn select(&self, condition: Value<'c>, yes: Value<'c>, no: Value<'c>) -> Value<'c>;
     fn resize(&self, value: Value<'c>, number: Number, sign: Signedness) -> Value<'c>;
     fn bitcast(&self, value: Value<'c>, number: Number) -> Value<'c>;
@@ -57,6 +58,10 @@ impl<'c> Integers<'c> for Cursor<'c> {
 
     fn compare(&self, predicate: ComparisonPredicate, lhs: Value<'c>, rhs: Value<'c>, sign: Signedness) -> Value<'c> {
         self.map(&ops::CmpI::build(self.location, self.shaped_like(lhs, Number::I1), predicate, lhs, rhs, sign))
+    }
+
+    fn is_zero(&self, value: Value<'c>) -> Value<'c> {
+        self.compare(ComparisonPredicate::Equal, value, self.constant_like(value, 0), Signedness::Unsigned)
     }
 
     fn select(&self, condition: Value<'c>, yes: Value<'c>, no: Value<'c>) -> Value<'c> {

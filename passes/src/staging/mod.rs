@@ -1,17 +1,23 @@
 //! Turns each change of layout that shuffles cannot do well into a write to shared memory and a read.
 
+mod budget;
+mod panels;
 mod swizzle;
+
+pub use panels::place_warpgroup_factors;
+pub use swizzle::offsets;
 
 use crate::{
     analysis::{Patterns, Span, Timeline},
     hardware::{
         WORD_BYTES,
         banks::Accessor,
-        exchange::{Exchange, Wanted},
+        exchange::Exchange,
     },
     kernel::{Block, Kernel},
     rewrite::is_loop,
 };
+use budget::{Budget, PASSAGE_BYTES};
 use itertools::Itertools;
 use tilec_dialect::{
     Error,
@@ -36,19 +42,23 @@ pub fn through_shared_memory(kernel: Kernel) -> Result<(), Error> {
     let groups = groups.sorted_by_key(|readers| timeline.op(readers[0].op.operation()).first);
 
     let stager = Stager { kernel, block, patterns };
-    let mut kept: Vec<(Span, u32)> = Vec::new();
+    let mut budget = Budget::of(kernel, &timeline, 0);
     let mut replacements = Vec::new();
     for readers in groups {
         let source = readers[0].op.source();
         let spans = readers.iter().map(|reader| timeline.until(source, reader.place));
         let (span, bytes) = (spans.reduce(Span::hull).expect("a group is not empty"), Shaped::of(source).bytes());
-        let taken: u32 = kept.iter().filter(|(other, _)| other.overlaps(span)).map(|(_, bytes)| bytes).sum();
         let is_worth_keeping = bytes <= PART_BYTES || readers.iter().any(|reader| feeds_product(reader.op.result()));
-        if is_worth_keeping && taken + bytes + PART_BYTES / 2 <= kernel.target.shared_bytes {
-            kept.push((span, bytes));
-            replacements.extend(stager.whole(source, &readers));
+        // Tensor cores may have a copy already.
+        let is_early = |write: &ops::Write| {
+            let written = timeline.op(write.operation()).first;
+            write.operation().home() == source.home() && readers.iter().all(|reader| written < timeline.op(reader.place).first)
+        };
+        let written = source.uses().into_iter().filter_map(|(user, _)| ops::Write::of(user)).find(is_early);
+        if (written.is_some() || is_worth_keeping) && budget.take(span, bytes) {
+            replacements.extend(stager.whole(source, &readers, written.map(|write| write.buffer())));
         } else {
-            let part_bytes = if is_worth_keeping || taken > 0 { PART_BYTES / 2 } else { PART_BYTES };
+            let part_bytes = if is_worth_keeping || budget.taken(span) > 0 { PASSAGE_BYTES } else { PART_BYTES };
             replacements.extend(readers.iter().map(|reader| stager.in_parts(reader, part_bytes)));
         }
     }
@@ -131,7 +141,7 @@ impl<'c> Stager<'c> {
         let streamed = source.producer().filter(|op| outside == 0 && op.ancestors().any(|outer| is_loop(&outer)));
         let reach = streamed.and_then(Access::of).map(|access| self.patterns.reach(&access));
         let vector = reach.as_ref().map_or(&[][..], |reach| reach.vector(&layout));
-        let accessors = std::iter::once(Accessor::writer(Wanted::whole(&layout))).chain(readers);
+        let accessors = std::iter::once(Accessor::writer(&layout, tile.element().bytes(), self.kernel.target)).chain(readers);
         let accessors = accessors.map(|accessor| accessor.within(!outside)).collect_vec();
         let offsets = swizzle::offsets(tile, outside, vector, &accessors);
         at.value(ops::Alloc::build(at.location, tile.in_buffer(at.context, &offsets), 1, None))
@@ -153,10 +163,13 @@ impl<'c> Stager<'c> {
     }
 
     /// One write, as early as possible, serves every reader.
-    fn whole(&self, source: Value<'c>, readers: &[Reader<'c>]) -> Vec<(ops::Rearrange<'c>, Value<'c>)> {
-        let at = Cursor::after_value(self.kernel.context, source);
-        let buffer = self.allocate(&at, source, readers.iter().map(|reader| self.accessor(reader.op)).collect(), 0);
-        at.insert(ops::Write::build(at.location, source, buffer, 0));
+    fn whole(&self, source: Value<'c>, readers: &[Reader<'c>], written: Option<Value<'c>>) -> Vec<(ops::Rearrange<'c>, Value<'c>)> {
+        let buffer = written.unwrap_or_else(|| {
+            let at = Cursor::after_value(self.kernel.context, source);
+            let buffer = self.allocate(&at, source, readers.iter().map(|reader| self.accessor(reader.op)).collect(), 0);
+            at.insert(ops::Write::build(at.location, source, buffer, 0));
+            buffer
+        });
         readers.iter().map(|reader| (reader.op, self.read(reader, buffer, None, 0))).collect()
     }
 

@@ -11,9 +11,6 @@ use tilec_dialect::{
     tile_gpu::Shaped,
 };
 
-/// A bank conflict counts as this many instructions.
-const CONFLICT_COST: u32 = 4;
-
 /// The cheapest map from index to offset that ignores the bits `outside` and starts with `required`.
 pub fn offsets(tile: Shaped, outside: u32, required: &[u32], accessors: &[Accessor]) -> LinearMap {
     let (index_bits, element_bytes) = (tile.index_bits(), tile.element().bytes());
@@ -28,10 +25,7 @@ pub fn offsets(tile: Shaped, outside: u32, required: &[u32], accessors: &[Access
             chain(required.to_vec(), wish).unique().take(bits_within(VECTOR_BYTES, element_bytes)).collect_vec();
         (required.len()..=vector.len()).rev().map(move |length| vector[..length].to_vec())
     });
-    let cost = |offsets: &LinearMap| {
-        let costs = accessors.iter().map(|accessor| accessor.cost(offsets, element_bytes));
-        costs.map(|(instructions, conflicts)| instructions + CONFLICT_COST * conflicts).sum::<u32>()
-    };
+    let cost = |offsets: &LinearMap| accessors.iter().map(|accessor| accessor.cost(offsets, element_bytes)).sum::<u32>();
     let lanes = &accessors[0].wanted.threads.bases()[..LANE_BITS];
     let candidates = vectors.unique().map(|vector| {
         let order = chain!(vector.clone(), lanes.to_vec(), set_bits(inside)).filter(|bit| bit & inside != 0).unique();

@@ -17,7 +17,7 @@ pub enum Unit {
 pub struct Kind {
     pub unit: Unit,
     lanes: u8,
-    members: u8,
+    members: u16,
 }
 
 impl Kind {
@@ -59,7 +59,7 @@ impl Kind {
     }
 
     pub fn repeated(self, length: usize) -> Self {
-        Self { members: length as u8, ..self }
+        Self { members: length as u16, ..self }
     }
 
     /// Of one unit.

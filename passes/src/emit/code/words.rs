@@ -51,12 +51,12 @@ impl<'c> Code<'_, 'c> {
     }
 
     pub fn unpack(&self, words: &[Scalar<'c>], kind: Kind) -> Vec<Scalar<'c>> {
-        let count = (words[0].kind.bytes() / kind.bytes()) as usize;
         let elements_of = |&word: &Scalar<'c>| {
+            let count = (word.kind.bytes() / kind.bytes()) as usize;
             let byte = |at| self.resize(self.shift_down(word, 8 * at as u32), Kind::I8, Unsigned);
             let elements = match kind.bits() {
                 1 => return (0..count).map(|at| self.not(self.equals(byte(at), 0))).collect(),
-                8 => (0..count).map(byte).collect(),
+                2..=8 => (0..count).map(|at| self.resize(byte(at), kind, Unsigned)).collect(),
                 _ => self.lanes(self.bitcast(word, kind.vector(count)), kind, count),
             };
             let found = elements.iter().zip(0..).filter(|(element, _)| element.known().is_none());

@@ -4,7 +4,7 @@ use super::integer::by_sign;
 use crate::{
     Target,
     emit::code::{Code, Kind, Order, Scalar},
-    hardware::float::{Format, Top},
+    hardware::{float::{Format, Top}, target::Feature},
 };
 use tilec_dialect::{
     cuda_tile::{
@@ -59,7 +59,7 @@ impl<'c> Converter<'_, 'c> {
             Number::TF32 => code.bitcast(value, Kind::F32),
             Number::F16 | Number::BF16 => code.pure("llvm.fpext", "", &[value], Kind::F32),
             Number::F8E5M2 => half(code.times(code.resize(value, Kind::I16, Unsigned), 1 << 8)),
-            Number::F8E4M3FN if self.target.has_fp8_conversions() => {
+            Number::F8E4M3FN if self.target.has(Feature::Fp8) => {
                 let pair =
                     code.instruction("cvt.rn.f16x2.e4m3x2", &[code.resize(value, Kind::I16, Unsigned)], Kind::I32);
                 half(code.resize(pair, Kind::I16, Unsigned))
@@ -84,7 +84,8 @@ impl<'c> Converter<'_, 'c> {
                 Scalar::float(2f32.powi((F32_BIAS - format.bias()) as i32)),
             ),
         };
-        code.select(code.equals(magnitude, format.nan()), Scalar::float(f32::NAN), finite)
+        let is_nan = if format.top == Top::Numbers { Scalar::FALSE } else { code.equals(magnitude, format.nan()) };
+        code.select(is_nan, Scalar::float(f32::NAN), finite)
     }
 
     /// Rounds an `f32` or `f64` to `number`.
@@ -103,13 +104,13 @@ impl<'c> Converter<'_, 'c> {
             (Kind::F64, ..) => {
                 self.float(self.to_odd(|direction| self.float(value, Number::F32, direction)), number, rounding)
             }
-            (_, Number::F16, Zero | NegativeInf | PositiveInf) | (_, Number::BF16, Zero) => {
+            (_, Number::F16, Zero | NegativeInf | PositiveInf) => {
                 code.bitcast(convert(rounding_suffix(rounding), Kind::I16), kind)
             }
-            (_, Number::TF32, NearestEven | Zero) if self.target.has_tf32_rounding() => {
+            (_, Number::TF32, NearestEven | Zero) if self.target.has(Feature::HopperBasics) => {
                 convert(rounding_suffix(rounding), kind)
             }
-            _ => match fp8_pair(number).filter(|_| rounding == NearestEven && self.target.has_fp8_conversions()) {
+            _ => match fp8_pair(number).filter(|_| rounding == NearestEven && self.target.has(Feature::Fp8)) {
                 Some(pair) => {
                     let both = code.instruction(&format!("cvt.rn.satfinite.{pair}.f32"), &[value, value], Kind::I16);
                     code.resize(both, kind, Unsigned)

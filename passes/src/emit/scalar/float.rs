@@ -1,7 +1,7 @@
 //! Float arithmetic. LLVM's ops serve the defaults, PTX the other roundings, and libdevice the rest.
 
 use super::convert::{Converter, rounding_suffix};
-use crate::emit::code::{Kind, Scalar};
+use crate::{emit::code::{Kind, Scalar}, hardware::target::Feature};
 use itertools::Itertools;
 use tilec_dialect::cuda_tile::{
     ComparisonOrdering, ComparisonPredicate, Number, Op,
@@ -119,8 +119,12 @@ impl<'c> Arithmetic<'_, 'c> {
     }
 
     fn extreme(&self, names: [&'static str; 2], opcode: &str, keeps_nan: bool, flushes: bool) -> Scalar<'c> {
+        let (code, name) = (self.converter.code, names[usize::from(keeps_nan)]);
         if !flushes || self.number != Number::F32 {
-            return self.native(names[usize::from(keeps_nan)]);
+            return self.native(name);
+        }
+        if keeps_nan && !self.converter.target.has(Feature::AmpereMath) {
+            return code.instruction("mul.ftz.f32", &[self.native(name), Scalar::float(1.0)], Kind::F32);
         }
         let nan = if keeps_nan { ".NaN" } else { "" };
         self.converter.code.instruction(&format!("{opcode}.ftz{nan}.f32"), self.arguments, Kind::F32)
