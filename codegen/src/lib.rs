@@ -44,7 +44,11 @@ fn compile<'c>(
     emit: impl FnOnce(&Machine, &LlvmModule) -> Result<String, Error>,
 ) -> Result<String, Error> {
     let (llvm_context, machine) = (ffi::llvm_context(), Machine::new(options.target)?);
-    tilec_passes::lower_to_nvvm(context, module, &tilec_passes::Options { target: options.target, libdevice: None, remarks: false })?;
+    tilec_passes::lower_to_nvvm(
+        context,
+        module,
+        &tilec_passes::Options { target: options.target, libdevice: None, remarks: false },
+    )?;
     let llvm = translate::to_llvm(context, module, options.line_info, &llvm_context)?;
     machine.adopt(&llvm);
     libdevice::link_used_functions(&llvm, &llvm_context, &machine)?;

@@ -50,7 +50,8 @@ pub fn collect(kernel: Kernel) -> Result<Vec<Remark>, Error> {
         missed,
     };
     let of_entry = whole_block(kernel, block)?.into_iter().map(|finding| remark(kernel.entry.operation(), finding));
-    let of_op = |op| Some(remark(op, access(block, &patterns, op).or_else(|| Some(product(kernel, ops::Mma::of(op)?)))?));
+    let of_op =
+        |op| Some(remark(op, access(block, &patterns, op).or_else(|| Some(product(kernel, ops::Mma::of(op)?)))?));
     Ok(chain(of_entry, kernel.ops().into_iter().filter_map(of_op)).unique().collect())
 }
 
@@ -62,7 +63,11 @@ fn whole_block(kernel: Kernel, block: Block) -> Result<Vec<Finding>, Error> {
     };
     let hints = [
         set_aside("num_worker_warps_per_cta", &|wanted| wanted == warps, "the tiles do not suit that many warps"),
-        set_aside("occupancy", &|blocks| blocks * shared_bytes <= kernel.target.shared_bytes, "that many blocks do not fit in shared memory"),
+        set_aside(
+            "occupancy",
+            &|blocks| blocks * shared_bytes <= kernel.target.shared_bytes,
+            "that many blocks do not fit in shared memory",
+        ),
         set_aside("num_cta_in_cga", &|blocks| blocks == 1, "a tile block is always one thread block"),
     ];
     let summary = ("Block", format!("{warps} warps and {shared_bytes} bytes of shared memory"), None);
@@ -79,16 +84,25 @@ fn access(block: Block, patterns: &Patterns, op: OpRef) -> Option<Finding> {
     let reach = patterns.reach(&access);
     let bytes = tile.element().bytes() << reach.vector(&layout).len();
     let is_narrow = bytes < VECTOR_BYTES && tile.bytes() >= VECTOR_BYTES * block.threads();
-    let narrow = is_narrow.then(|| if access.in_vectors { reach.limit(&layout) } else { "an ordered access moves one element at a time" });
+    let narrow = is_narrow.then(|| {
+        if access.in_vectors { reach.limit(&layout) } else { "an ordered access moves one element at a time" }
+    });
     let (subject, chosen, slow) = match Op::of(op)? {
         Op::AsyncCopy(copy) => {
             let bytes = tile.element().bytes() * copy.vector() as u32;
-            ("Load", format!("cp.async of {bytes} bytes, in {} stages", stages(copy.buffer())), noted(op).map(String::from))
+            (
+                "Load",
+                format!("cp.async of {bytes} bytes, in {} stages", stages(copy.buffer())),
+                noted(op).map(String::from),
+            )
         }
         Op::Load(_) => {
-            let is_factor = access.data.uses().iter().any(|(user, _)| user.full_name() == ops::Write::NAME) && loop_depth(op) > 0;
-            let in_counted_loop = op.ancestors().next().is_some_and(|outer| is_loop(&outer) && outer.full_name().ends_with("for"));
-            let reason = noted(op).or((is_factor && !in_counted_loop).then_some("it is not directly in the body of a `for`"));
+            let is_factor =
+                access.data.uses().iter().any(|(user, _)| user.full_name() == ops::Write::NAME) && loop_depth(op) > 0;
+            let in_counted_loop =
+                op.ancestors().next().is_some_and(|outer| is_loop(&outer) && outer.full_name().ends_with("for"));
+            let reason =
+                noted(op).or((is_factor && !in_counted_loop).then_some("it is not directly in the body of a `for`"));
             ("Load", format!("{bytes} bytes at a time"), reason.map(|reason| format!("not copied ahead: {reason}")))
         }
         Op::Store(_) => ("Store", format!("{bytes} bytes at a time"), None),
@@ -100,14 +114,23 @@ fn access(block: Block, patterns: &Patterns, op: OpRef) -> Option<Finding> {
 fn product(kernel: Kernel, op: ops::Mma) -> Finding {
     let (shape, number) = (Product::of(op, kernel.target), Shaped::of(op.lhs()).element().number());
     let (chosen, missed) = match shape.instruction {
-        None => (format!("{number} multiply-adds"), Some("this GPU's tensor cores do not take the type; tf32 is the nearest")),
+        None => (
+            format!("{number} multiply-adds"),
+            Some("this GPU's tensor cores do not take the type; tf32 is the nearest"),
+        ),
         Some(_) if shape.suits_warpgroups() => {
             let lhs = if Shaped::of(op.lhs()).offsets().is_some() { "shared memory" } else { "registers" };
-            let lasts = op.result().uses().iter().filter_map(|&(user, _)| ops::MmaWait::of(user)).any(|wait| wait.pending() > 0);
+            let lasts = op
+                .result()
+                .uses()
+                .iter()
+                .filter_map(|&(user, _)| ops::MmaWait::of(user))
+                .any(|wait| wait.pending() > 0);
             (format!("wgmma on {number}, lhs from {lhs}{}", if lasts { ", in flight across trips" } else { "" }), None)
         }
         Some(instruction) => {
-            let reason = "wgmma needs 64 by 8 results or more, 32 bytes along K, a right factor of at most 64 KiB, and no f64";
+            let reason =
+                "wgmma needs 64 by 8 results or more, 32 bytes along K, a right factor of at most 64 KiB, and no f64";
             let (m, k) = (1 << instruction.row_bits, 1 << instruction.depth_bits);
             (format!("mma.sync m{m}n8k{k} on {number}"), kernel.target.has(Feature::WarpgroupMma).then_some(reason))
         }

@@ -87,13 +87,19 @@ pub fn check(view: Op) -> Check {
         Op::View(op) => fills(buffer(op.buffer())?.index_bits(), buffer(op.buffer())?.element(), op.result()),
         Op::TensorMap(op) => {
             let rank = op.lengths().len();
-            ensure!(op.extents().len() == rank && op.strides().len() + 1 == rank, "needs to describe each of {rank} axes");
+            ensure!(
+                op.extents().len() == rank && op.strides().len() + 1 == rank,
+                "needs to describe each of {rank} axes"
+            );
             buffer(op.scratch()).and(pointee(op.base(), &[])).and(op.extents().into_iter().try_for_each(index))
         }
         Op::TensorCopy(op) => {
             let rank = buffer(op.buffer())?.shape.len();
             let has_axes = op.axes().iter().all(|axis| (0..rank as i64).contains(axis));
-            ensure!(has_axes && op.coordinates().len() == op.axes().len(), "needs a coordinate for each of {rank} axes");
+            ensure!(
+                has_axes && op.coordinates().len() == op.axes().len(),
+                "needs a coordinate for each of {rank} axes"
+            );
             buffer(op.signal()).and(booleans(op.active())).and(op.coordinates().into_iter().try_for_each(index))
         }
         Op::OpenSignals(op) => buffer(op.signals()).map(drop),

@@ -78,7 +78,10 @@ impl<'c> Converter<'c> {
         let mut places = view.places(at, &op.index(), op.inbounds());
         let target = self.kernel.target;
         let tma_hint = op.optimization_hints().and_then(|hints| hints.get(target.name, "allow_tma"));
-        if target.has(Feature::WarpgroupMma) && loop_depth(op.operation()) > 0 && tma_hint.and_then(scalar_bits) != Some(0) {
+        if target.has(Feature::WarpgroupMma)
+            && loop_depth(op.operation()) > 0
+            && tma_hint.and_then(scalar_bits) != Some(0)
+        {
             places.pointer = view.window(at, places.pointer, &op.index()).unwrap_or(places.pointer);
         }
         Ok(self.load(at, places, at.constant_like(op.tile(), padding), op.token(), semantics))

@@ -77,7 +77,9 @@ impl<'c> Converter<'c> {
             Op::Extract(op) => vec![shape::extract(at, op)],
             Op::Insert(op) => vec![shape::insert(at, op)],
             Op::Cat(op) => vec![shape::cat(at, op)],
-            Op::Pack(op) if Shaped::of(op.source()).element().bits() == 4 => vec![self.nibbles.join(at, op.source(), 0)],
+            Op::Pack(op) if Shaped::of(op.source()).element().bits() == 4 => {
+                vec![self.nibbles.join(at, op.source(), 0)]
+            }
             Op::Unpack(op) if Shaped::of(op.result()).element().bits() == 4 => {
                 vec![self.nibbles.split(at, op.source(), 0, Shaped::of(op.result()).element().number())]
             }

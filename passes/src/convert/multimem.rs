@@ -14,7 +14,11 @@ use tilec_dialect::{
 };
 
 impl<'c> Converter<'c> {
-    pub fn load_multimem(&self, at: &Cursor<'c>, op: ops::MultimemLoadReduceViewTko<'c>) -> Result<Vec<Value<'c>>, Error> {
+    pub fn load_multimem(
+        &self,
+        at: &Cursor<'c>,
+        op: ops::MultimemLoadReduceViewTko<'c>,
+    ) -> Result<Vec<Value<'c>>, Error> {
         let view = View::of(at, op.view())?;
         let fallback = at.constant_like(op.reduced_values(), view.padding_bits());
         let semantics = semantics(op.memory_ordering_semantics(), op.memory_scope());
@@ -22,7 +26,11 @@ impl<'c> Converter<'c> {
         self.multimem(at, view.places(at, &op.index(), op.inbounds()), fallback, op.token(), how, semantics)
     }
 
-    pub fn update_multimem(&self, at: &Cursor<'c>, op: ops::MultimemReduceViewTko<'c>) -> Result<Vec<Value<'c>>, Error> {
+    pub fn update_multimem(
+        &self,
+        at: &Cursor<'c>,
+        op: ops::MultimemReduceViewTko<'c>,
+    ) -> Result<Vec<Value<'c>>, Error> {
         let places = View::of(at, op.view())?.places(at, &op.index(), op.inbounds());
         let semantics = semantics(op.memory_ordering_semantics(), Some(op.memory_scope()));
         Ok(self.multimem(at, places, op.tile(), op.token(), ["red", op.reduction().keyword()], semantics)?.split_off(1))
@@ -45,7 +53,10 @@ impl<'c> Converter<'c> {
     ) -> Result<Vec<Value<'c>>, Error> {
         let (target, element) = (self.kernel.target, Shaped::of(value).element());
         if !target.has(Feature::HopperBasics) {
-            return Err(Error::at(at.location, format!("{target} has no multimem instructions; choose sm_90 or later")));
+            return Err(Error::at(
+                at.location,
+                format!("{target} has no multimem instructions; choose sm_90 or later"),
+            ));
         }
         let is_possible = match (action, combine, element.is_float()) {
             ("st", ..) => element.bits() >= 8,
@@ -59,6 +70,19 @@ impl<'c> Converter<'c> {
         }
         let (token, semantics) = (token.unwrap_or(self.no_order), semantics.unwrap_or("relaxed.sys".into()));
         let (result, done) = (value.r#type(), token.r#type());
-        Ok(at.insert(Multimem::build(at.location, result, done, pointer, value, token, &masks, action, combine, &semantics)).outputs())
+        Ok(at
+            .insert(Multimem::build(
+                at.location,
+                result,
+                done,
+                pointer,
+                value,
+                token,
+                &masks,
+                action,
+                combine,
+                &semantics,
+            ))
+            .outputs())
     }
 }

@@ -1,7 +1,10 @@
 //! Views, as pointers and masks.
 
 use super::{memory::Places, shape::along};
-use crate::{hardware::{VECTOR_BYTES, float::Format, tma}, rewrite::{Build, Integers, constant_bits}};
+use crate::{
+    hardware::{VECTOR_BYTES, float::Format, tma},
+    rewrite::{Build, Integers, constant_bits},
+};
 use tilec_dialect::{
     Error,
     cuda_tile::{
@@ -71,7 +74,11 @@ fn tensor<'c>(at: &Cursor<'c>, view: Value<'c>) -> Result<(Value<'c>, Vec<Axis<'
         fixed.iter().map(value).collect()
     };
     let (extents, strides) = (fill(tensor.shape(), op.dynamic_shape()), fill(tensor.strides(), op.dynamic_strides()));
-    let axis = |(extent, stride)| Axis { extent, stride: at.resize(stride, Number::I64, Unsigned), has_unit_stride: constant_bits(stride) == Some(1) };
+    let axis = |(extent, stride)| Axis {
+        extent,
+        stride: at.resize(stride, Number::I64, Unsigned),
+        has_unit_stride: constant_bits(stride) == Some(1),
+    };
     Ok((op.base(), extents.into_iter().zip(strides).map(axis).collect()))
 }
 
@@ -128,8 +135,11 @@ impl<'c> View<'c> {
 
     /// A view of 4-bit elements as one of their bytes, with the indices into it and the axis that is halved.
     pub fn in_bytes(mut self, at: &Cursor<'c>, indices: &[Value<'c>]) -> Result<(Self, Vec<Value<'c>>, usize), Error> {
-        let half = |value: Value<'c>| at.map(&ops::ShRI::build(at.location, value.r#type(), value, at.constant_like(value, 1), Unsigned));
-        let splits_a_byte = || Error::at(at.location, "tiles of 4-bit elements must cover whole bytes along the axis of stride 1");
+        let half = |value: Value<'c>| {
+            at.map(&ops::ShRI::build(at.location, value.r#type(), value, at.constant_like(value, 1), Unsigned))
+        };
+        let splits_a_byte =
+            || Error::at(at.location, "tiles of 4-bit elements must cover whole bytes along the axis of stride 1");
         let inner = self.unit_axes().find(|&axis| self.tile_shape[axis] > 1).ok_or_else(splits_a_byte)?;
         let mut indices = indices.to_vec();
         for (position, (axis, indexing)) in self.axes.iter_mut().enumerate() {
@@ -160,11 +170,24 @@ impl<'c> View<'c> {
         // A tile that starts outside the tensor gets a start that is outside even an empty tensor's map.
         let outside = at.scalar(Number::I32, 3 << 30);
         let start = |((&extent, &index), step): ((&Value<'c>, &Value<'c>), u64)| {
-            at.select(at.compare(LessThan, index, at.count_steps(extent, step), Unsigned), at.times(index, step), outside)
+            at.select(
+                at.compare(LessThan, index, at.count_steps(extent, step), Unsigned),
+                at.times(index, step),
+                outside,
+            )
         };
         let coordinates: Vec<_> = extents.iter().zip(indices).zip(steps).map(start).collect();
         let strides: Vec<_> = self.axes.iter().map(|(axis, _)| axis.stride).collect();
-        Some(at.value(Window::build(at.location, pointer.r#type(), pointer, self.base, &extents, &strides, &coordinates, inner as i64)))
+        Some(at.value(Window::build(
+            at.location,
+            pointer.r#type(),
+            pointer,
+            self.base,
+            &extents,
+            &strides,
+            &coordinates,
+            inner as i64,
+        )))
     }
 
     /// The pointers are a scalar that depends on the indices, plus offsets that a loop computes once.

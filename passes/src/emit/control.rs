@@ -96,7 +96,7 @@ impl<'c> Thread<'_, 'c> {
         let owner = match terminator {
             Op::Return(_) => {
                 self.release_slot();
- code.effect("llvm.return", "", &[], None);
+                code.effect("llvm.return", "", &[], None);
                 return;
             }
             Op::Yield(_) => op.ancestors().next(),

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics in global memory. They are inline PTX, since LLVM cannot predicate them.
 
 use super::{
-    code::{Kind, Scalar},
+    code::{Kind, Order, Scalar},
     thread::{Thread, kind_of},
 };
 use crate::{analysis::Masking, hardware::target::Feature};
@@ -161,19 +161,25 @@ impl<'c> Thread<'_, 'c> {
         self.set(op.result(), old);
     }
 
-    /// LLVM makes a compare-and-swap loop of this.
     fn add_by_swapping(&self, address: Scalar<'c>, value: Scalar<'c>, semantics: &str) -> Vec<Scalar<'c>> {
-        let (ordering, scope) = semantics.split_once('.').unwrap_or_default();
-        let ordering =
-            ["acquire", "release", "acq_rel"].iter().position(|&name| name == ordering).map_or(2, |index| index + 4);
-        let scope = match scope {
-            "cta" => ", syncscope = \"block\"",
-            "gpu" => ", syncscope = \"device\"",
-            _ => "",
-        };
-        const FADD: u32 = 11;
-        let attributes = format!("bin_op = {FADD}, ordering = {ordering}{scope}");
-        self.code.effect("llvm.atomicrmw", &attributes, &[address, value], Some(value.kind)).into_iter().collect()
+        let (code, scope) = (&self.code, semantics.rsplit('.').next().unwrap_or_default());
+        let (request, unset) =
+            (Request { address, is_active: Scalar::TRUE, elements: vec![] }, [Scalar::constant(Kind::I16, 0)]);
+        let guess = self.predicated(&format!("ld.relaxed.{scope}.global.b16"), &request, &unset, &[]);
+        let (top, done) = (code.label([Kind::I16]), code.label([Kind::I16]));
+        code.looping(&top, &guess, false, || {
+            let expected = top.parameters[0];
+            let sum = code.bits(code.binary("llvm.fadd", code.bitcast(expected, value.kind), value));
+            let found = self.predicated(
+                &format!("atom.{semantics}.global.cas.b16"),
+                &request,
+                &unset,
+                &[vec![expected], vec![sum]],
+            );
+            code.fork(code.compare(Order::Equal, found[0], expected), (&done, &found), (&top, &found));
+        });
+        code.enter(&done);
+        vec![code.bitcast(done.parameters[0], value.kind)]
     }
 
     /// `@active opcode outputs, [address], inputs`. Where it is inactive, the outputs keep the values given.

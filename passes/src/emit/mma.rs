@@ -60,8 +60,17 @@ impl<'c> Thread<'_, 'c> {
     }
 
     /// The registers that one instruction takes of a factor. `rows` are those that a thread has of `lhs`.
-    pub fn fragment(&self, product: &Product, factor: &Factor<'c>, corner: u32, rows: &[u32], depth: u32) -> Vec<Scalar<'c>> {
-        let (code, Some(Instruction { depth_bits, packed_bits, .. })) = (&self.code, product.instruction) else { return Vec::new() };
+    pub fn fragment(
+        &self,
+        product: &Product,
+        factor: &Factor<'c>,
+        corner: u32,
+        rows: &[u32],
+        depth: u32,
+    ) -> Vec<Scalar<'c>> {
+        let (code, Some(Instruction { depth_bits, packed_bits, .. })) = (&self.code, product.instruction) else {
+            return Vec::new();
+        };
         // Where K is shorter than the instruction's, some lanes hold copies, which must count as zeros.
         let missing_lanes = 3 & u64::MAX << product.depth.saturating_sub(packed_bits).min(2);
         let is_real = code.equals(code.masked(self.number, missing_lanes), 0);
@@ -86,8 +95,10 @@ impl<'c> Thread<'_, 'c> {
             return self.set(op.result(), sums);
         };
 
-        let runs = op.scales().first().map(|&scale| Product::new(Shaped::of(scale), Shaped::of(op.acc()), self.kernel.target));
-        let scales = runs.iter().flat_map(|runs| [0, 1].map(|side| self.factor(op.scales()[side], runs, side))).collect_vec();
+        let runs =
+            op.scales().first().map(|&scale| Product::new(Shaped::of(scale), Shaped::of(op.acc()), self.kernel.target));
+        let scales =
+            runs.iter().flat_map(|runs| [0, 1].map(|side| self.factor(op.scales()[side], runs, side))).collect_vec();
         let run_bits = runs.map_or(0, |runs| product.depth - runs.depth);
 
         let rows = halves(instruction.row_bits > 3, product.row(3));
@@ -95,8 +106,13 @@ impl<'c> Thread<'_, 'c> {
         let corners = LinearMap::onto(layout.register_mask() & !own[own.len() - 1]).outputs();
         let (to_register, types) = (layout.to_register(), factor_types(op));
         for (depth, &corner) in iproduct!((0..1 << product.depth).step_by(1 << instruction.depth_bits), &corners) {
-            let factors = [self.fragment(&product, &lhs, corner, &rows, depth), self.fragment(&product, &rhs, corner, &[0], depth)];
-            let scales = scales.iter().map(|scale| scale.elements(corner, depth >> run_bits, 1 << (instruction.depth_bits - run_bits)));
+            let factors = [
+                self.fragment(&product, &lhs, corner, &rows, depth),
+                self.fragment(&product, &rhs, corner, &[0], depth),
+            ];
+            let scales = scales
+                .iter()
+                .map(|scale| scale.elements(corner, depth >> run_bits, 1 << (instruction.depth_bits - run_bits)));
             let registers = own.iter().map(|index| to_register.apply(corner | index) as usize).collect_vec();
             let given = registers.iter().map(|&register| sums[register]).collect_vec();
             let results = match types[0].as_str() {
@@ -140,7 +156,13 @@ impl<'c> Thread<'_, 'c> {
     }
 
     /// `nvvm.mma.sync` lacks these types. `scales` is empty, or has each factor's for this instruction.
-    fn narrow_float_mma(&self, name: &str, [lhs, rhs]: &[Vec<Scalar<'c>>; 2], sums: &[Scalar<'c>], scales: &[Vec<Scalar<'c>>]) -> Vec<Scalar<'c>> {
+    fn narrow_float_mma(
+        &self,
+        name: &str,
+        [lhs, rhs]: &[Vec<Scalar<'c>>; 2],
+        sums: &[Scalar<'c>],
+        scales: &[Vec<Scalar<'c>>],
+    ) -> Vec<Scalar<'c>> {
         let (code, ptx) = (&self.code, self.code.assembly_for(Kind::F32, sums.len()));
         let (form, scale_type) = match scales.first().map(Vec::len) {
             None => ("m16n8k32.row.col", ""),
@@ -148,7 +170,9 @@ impl<'c> Thread<'_, 'c> {
             Some(2) => ("m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X", ".ue8m0"),
             Some(_) => ("m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X", ".ue4m3"),
         };
-        let scales = scales.iter().map(|bytes| format!("{}, {{0, 0}}", ptx.input(code.resize(code.pack(bytes)[0], Kind::I32, Unsigned))));
+        let scales = scales
+            .iter()
+            .map(|bytes| format!("{}, {{0, 0}}", ptx.input(code.resize(code.pack(bytes)[0], Kind::I32, Unsigned))));
         let operands = chain([ptx.outputs(), ptx.inputs(lhs), ptx.inputs(rhs), ptx.inputs(sums)], scales).join(", ");
         // It is for the whole warp, so LLVM must not move it under a condition.
         ptx.run(&format!("mma.sync.aligned.{form}.f32.{name}.{name}.f32{scale_type} {operands};"))

@@ -55,7 +55,7 @@ pub fn to_nvvm<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> 
     Ok(())
 }
 
-fn target(Options { target, libdevice }: &Options) -> String {
+fn target(Options { target, libdevice, .. }: &Options) -> String {
     let mut fields = format!("O = 3, chip = \"{}\", features = \"+ptx{}\"", target.chip, target.ptx_version);
     if !target.ptxas_flags().is_empty() {
         let flags = target.ptxas_flags().iter().map(|flag| quoted(flag.as_bytes())).join(", ");
@@ -80,7 +80,9 @@ fn define(symbols: &Symbols, global: ops::Global) {
     let bytes = Shaped::of_type(global.value().tile().into()).map_or(1, |tile| tile.element().bytes());
     let elements = global.value().elements();
     let contents = match Number::of(global.value().tile().element()).map(Number::bits) {
-        Some(4) => elements.chunks(2).map(|pair| pair.iter().rev().fold(0, |byte, &half| byte << 4 | half as u8)).collect(),
+        Some(4) => {
+            elements.chunks(2).map(|pair| pair.iter().rev().fold(0, |byte, &half| byte << 4 | half as u8)).collect()
+        }
         _ => little_endian(elements.into_iter(), bytes),
     };
     let alignment = (global.alignment() as u64).max(bytes.into());

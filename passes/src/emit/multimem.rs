@@ -29,7 +29,8 @@ impl<'c> Thread<'_, 'c> {
     pub fn multimem(&self, op: ops::Multimem<'c>) {
         let (code, number) = (&self.code, Shaped::of(op.value()).element().number());
         let issue = |action: &str, combine: &str, request: &Request<'c>, word: Scalar<'c>| {
-            let opcode = format!("multimem.{action}.{}.global.{}", op.semantics(), word_type(combine, number, word.kind));
+            let opcode =
+                format!("multimem.{action}.{}.global.{}", op.semantics(), word_type(combine, number, word.kind));
             match op.action() {
                 "ld_reduce" => self.predicated(&opcode, request, &[word], &[]),
                 _ => self.predicated(&opcode, request, &[], &[vec![word]]),
@@ -54,10 +55,12 @@ impl<'c> Thread<'_, 'c> {
             let rest = code.xor(code.shift_left(Scalar::int(narrow.mask() as u32), distance), Scalar::int(u32::MAX));
             const NEGATIVE_ZEROS: u64 = 0x8000_8000;
             let results = match op.action() {
-                "st" => [("and", rest), ("or", placed)].map(|(combine, word)| {
-                    let opcode = format!("multimem.red.{}.global.{combine}.b32", op.semantics());
-                    self.predicated(&opcode, &whole, &[], &[vec![word]])
-                }).concat(),
+                "st" => [("and", rest), ("or", placed)]
+                    .map(|(combine, word)| {
+                        let opcode = format!("multimem.red.{}.global.{combine}.b32", op.semantics());
+                        self.predicated(&opcode, &whole, &[], &[vec![word]])
+                    })
+                    .concat(),
                 action => issue(action, op.combine(), &whole, code.or(placed, code.masked(rest, NEGATIVE_ZEROS))),
             };
             let own = |word| code.resize(code.shift_right(word, distance, Unsigned), narrow, Unsigned);

@@ -83,15 +83,27 @@ impl<'c> Thread<'_, 'c> {
         let (takes_part, is_in_part) = self.part(buffer, op.part(), &Wanted::whole(&layout), None);
         let indices = layout.register_indices();
         code.when(code.and(self.is_owner(&layout), takes_part), || {
-            for registers in vectors(&layout, members.bases()).into_iter().filter(|registers| is_in_part(indices[registers[0]])) {
+            for registers in
+                vectors(&layout, members.bases()).into_iter().filter(|registers| is_in_part(indices[registers[0]]))
+            {
                 let words = code.pack(&registers.iter().map(|&register| elements[register]).collect_vec());
                 let address = addresses.at(indices[registers[0]]);
                 match &transfer {
-                    Transfer::Vector(_) => _ = code.effect("llvm.store", &alignment(kind, registers.len()), &[code.vector(&words), address], None),
+                    Transfer::Vector(_) => {
+                        _ = code.effect(
+                            "llvm.store",
+                            &alignment(kind, registers.len()),
+                            &[code.vector(&words), address],
+                            None,
+                        )
+                    }
                     Transfer::Matrices(form) => {
                         let (ptx, order) = (code.assembly(), if form.transposed { ".trans" } else { "" });
                         let (count, words) = (words.len(), words.iter().map(|&word| ptx.input(word)).join(", "));
-                        ptx.run(&format!("stmatrix.sync.aligned.m8n8.x{count}{order}.shared.b16 {}, {{{words}}};", ptx.address(address)));
+                        ptx.run(&format!(
+                            "stmatrix.sync.aligned.m8n8.x{count}{order}.shared.b16 {}, {{{words}}};",
+                            ptx.address(address)
+                        ));
                     }
                 }
             }
@@ -100,12 +112,19 @@ impl<'c> Thread<'_, 'c> {
     }
 
     /// The addresses that this thread gives to each instruction, and the index bits that one moves for it.
-    fn plan(&self, buffer: Value<'c>, transfer: &Transfer, wanted: &Wanted, shift: Option<Value<'c>>) -> (Addresses<'_, 'c>, LinearMap) {
+    fn plan(
+        &self,
+        buffer: Value<'c>,
+        transfer: &Transfer,
+        wanted: &Wanted,
+        shift: Option<Value<'c>>,
+    ) -> (Addresses<'_, 'c>, LinearMap) {
         match transfer {
             Transfer::Vector(vector) => (self.addresses(buffer, wanted, shift), LinearMap::new(vector.clone())),
-            Transfer::Matrices(form) => {
-                (self.addresses(buffer, &row_starts(form, wanted), shift), LinearMap::new(chain(&form.packed, &form.matrices).copied()))
-            }
+            Transfer::Matrices(form) => (
+                self.addresses(buffer, &row_starts(form, wanted), shift),
+                LinearMap::new(chain(&form.packed, &form.matrices).copied()),
+            ),
         }
     }
 

@@ -3,8 +3,9 @@
 use super::{
     code::{Code, Kind, Scalar},
     control::Exit,
-    little_endian, plain_location, scalar,
+    little_endian, plain_location,
     pool::{Shares, Slot},
+    scalar,
     symbols::{Symbols, quoted},
 };
 use crate::{
@@ -16,7 +17,10 @@ use crate::{
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::{cell::{OnceCell, RefCell}, rc::Rc};
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+};
 use tilec_dialect::{
     Error,
     cuda_tile::{self, Signedness::Unsigned},

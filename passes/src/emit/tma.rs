@@ -77,7 +77,8 @@ impl<'c> Thread<'_, 'c> {
                 let along = LinearMap::gathering(buffer.axis_mask(axis as usize), buffer.index_bits());
                 ptx.input(self.scalar(start).plus(along.apply(corner).into()))
             };
-            let (rank, coordinates) = (op.axes().len(), op.axes().iter().zip(op.coordinates()).map(coordinate).join(", "));
+            let (rank, coordinates) =
+                (op.axes().len(), op.axes().iter().zip(op.coordinates()).map(coordinate).join(", "));
             let to = ptx.address(self.scalar(op.buffer()).plus(to_bytes.apply(corner).into()));
             text += &format!(
                 "\n\t{guard}cp.async.bulk.tensor.{rank}d.shared::cluster.global.mbarrier::complete_tx::bytes \
@@ -90,7 +91,8 @@ impl<'c> Thread<'_, 'c> {
     fn for_each_signal(&self, signals: Value<'c>, instruction: &str, operand: &str) {
         for slot in 0..signals.producer().and_then(ops::Alloc::of).map_or(1, |alloc| alloc.slots() as u64) {
             let ptx = self.code.assembly();
-            let (guard, signal) = (ptx.guard(self.is_first()), ptx.address(self.scalar(signals).plus(slot * SIGNAL_BYTES)));
+            let (guard, signal) =
+                (ptx.guard(self.is_first()), ptx.address(self.scalar(signals).plus(slot * SIGNAL_BYTES)));
             ptx.run(&format!("{guard}mbarrier.{instruction}.shared::cta.b64 {signal}{operand};"));
         }
     }

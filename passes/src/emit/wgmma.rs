@@ -53,7 +53,11 @@ impl<'c> Thread<'_, 'c> {
             let own = code.linear(group, &groups.then(&from_sum).then(&matrix.bytes));
             let (start, offset) = code.add(code.bits(self.scalar(buffer)), own).parts();
             const ADDRESS_FIELD: u64 = 0x3FFF;
-            let field = code.resize(code.masked(code.shift_down(start, VECTOR_BYTES.ilog2()), ADDRESS_FIELD), Kind::I64, Unsigned);
+            let field = code.resize(
+                code.masked(code.shift_down(start, VECTOR_BYTES.ilog2()), ADDRESS_FIELD),
+                Kind::I64,
+                Unsigned,
+            );
             let is_transposed = matrix.is_transposed;
             let descriptor = move |corner: u32, depth: u32| {
                 let bytes = offset + u64::from(matrix.bytes.apply(from_sum.apply(corner) | (depth * step)));
@@ -67,7 +71,8 @@ impl<'c> Thread<'_, 'c> {
         let [a, b] = factor_types(op);
         let depth_bits = product.instruction.map_or(0, |instruction| instruction.depth_bits);
         let sum_type = if kind == Kind::I32 { "s32".into() } else { kind.to_string() };
-        let opcode = format!("wgmma.mma_async.sync.aligned.m64n{}k{}.{sum_type}.{a}.{b}", 1 << columns.len(), 1 << depth_bits);
+        let opcode =
+            format!("wgmma.mma_async.sync.aligned.m64n{}k{}.{sum_type}.{a}.{b}", 1 << columns.len(), 1 << depth_bits);
         let signs = if kind == Kind::I32 { "" } else { ", 1, 1" };
         let sides = lhs.iter().chain([&rhs]).filter(|_| element_bytes == 2);
         let transposes = sides.map(|(_, is_transposed)| format!(", {}", u8::from(*is_transposed))).join("");
@@ -79,14 +84,21 @@ impl<'c> Thread<'_, 'c> {
         let mut text = String::from("wgmma.fence.sync.aligned;\n");
         for (depth, &corner) in iproduct!((0..1 << product.depth).step_by(1 << depth_bits), &corners) {
             let first = layout.to_register().apply(corner);
-            let own = members.iter().step_by(per_register).map(|member| format!("${}", (first | member) as usize / per_register));
+            let own = members
+                .iter()
+                .step_by(per_register)
+                .map(|member| format!("${}", (first | member) as usize / per_register));
             let left = match (&lhs, &lhs_registers) {
                 (Some((descriptor, _)), _) => vec![descriptor(corner, depth)],
-                (_, factor) => factor.iter().flat_map(|factor| self.fragment(&product, factor, corner, &[0, rows[3]], depth)).collect(),
+                (_, factor) => factor
+                    .iter()
+                    .flat_map(|factor| self.fragment(&product, factor, corner, &[0, rows[3]], depth))
+                    .collect(),
             };
             let (left, right) = (ptx.inputs(&left), ptx.input(rhs.0(corner, depth)));
             let keeps_sum = u8::from(depth > 0 || !starts_at_zero);
-            text += &format!("\t{opcode} {{{}}}, {left}, {right}, {keeps_sum}{signs}{transposes};\n", { own }.join(", "));
+            text +=
+                &format!("\t{opcode} {{{}}}, {left}, {right}, {keeps_sum}{signs}{transposes};\n", { own }.join(", "));
         }
         if !starts_at_zero {
             ptx.update(&sums);

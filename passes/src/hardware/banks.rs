@@ -1,6 +1,10 @@
 //! The widest instruction that moves a thread's elements to or from a buffer, and its bank conflicts.
 
-use super::{VECTOR_BYTES, WORD_BYTES, bits_within, exchange::Wanted, target::{Feature, Target}};
+use super::{
+    VECTOR_BYTES, WORD_BYTES, bits_within,
+    exchange::Wanted,
+    target::{Feature, Target},
+};
 use itertools::{Itertools, chain};
 use tilec_dialect::layout::{LANE_BITS, Layout, LinearMap, set_bits};
 

@@ -42,7 +42,12 @@ impl Instruction {
             (_, false) => (4, packed_bits + 2),
             (_, true) => (4, packed_bits + 3),
         };
-        Some(Self { row_bits, depth_bits, packed_bits, has_warpgroup_form: row_bits == 4 && target.has(Feature::WarpgroupMma) })
+        Some(Self {
+            row_bits,
+            depth_bits,
+            packed_bits,
+            has_warpgroup_form: row_bits == 4 && target.has(Feature::WarpgroupMma),
+        })
     }
 }
 
@@ -70,16 +75,25 @@ impl Product {
     pub fn new(lhs: Shaped, sum: Shaped, target: Target) -> Self {
         let from_end = |tile: Shaped, axis: usize| tile.shape[tile.shape.len() - axis].ilog2() as usize;
         let (rows, columns, depth) = (from_end(sum, 2), from_end(sum, 1), from_end(lhs, 1));
-        Self { batch: sum.index_bits() - rows - columns, rows, columns, depth, instruction: Instruction::of(lhs, target) }
+        Self {
+            batch: sum.index_bits() - rows - columns,
+            rows,
+            columns,
+            depth,
+            instruction: Instruction::of(lhs, target),
+        }
     }
 
     /// Whether `wgmma` does it, which reads `rhs`, and `lhs` if it likes, from shared memory.
     pub fn suits_warpgroups(&self) -> bool {
         let is_small = |instruction: Instruction| {
- let rhs_bits = self.batch + self.depth + self.columns;
- WORD_BYTES << rhs_bits.saturating_sub(instruction.packed_bits) <= MAX_RHS_BYTES };
+            let rhs_bits = self.batch + self.depth + self.columns;
+            WORD_BYTES << rhs_bits.saturating_sub(instruction.packed_bits) <= MAX_RHS_BYTES
+        };
         let fits = |instruction: Instruction| instruction.has_warpgroup_form && self.depth >= instruction.depth_bits;
-        self.instruction.is_some_and(|instruction| fits(instruction) && is_small(instruction)) && self.rows >= WARPGROUP_ROW_BITS && self.columns >= COLUMN_BITS
+        self.instruction.is_some_and(|instruction| fits(instruction) && is_small(instruction))
+            && self.rows >= WARPGROUP_ROW_BITS
+            && self.columns >= COLUMN_BITS
     }
 
     pub fn row(&self, position: usize) -> u32 {
@@ -142,14 +156,17 @@ impl Product {
         let column_bits: Vec<_> = (run..run + columns).map(|bit| self.column(bit)).collect();
         let (near, far) = column_bits.split_at(columns.min(3));
         let batch_bits = (0..batch).map(|bit| 1 << (self.rows + self.columns + bit));
-        let threads = chain!(near.to_vec(), (0..rows).map(|bit| self.row(bit)), far.to_vec(), batch_bits, std::iter::repeat(0));
+        let threads =
+            chain!(near.to_vec(), (0..rows).map(|bit| self.row(bit)), far.to_vec(), batch_bits, std::iter::repeat(0));
         Layout::new(self.batch + self.rows + self.columns, threads.take(thread_bits))
     }
 
     /// The layouts in which `lhs` and `rhs` must be, for a sum in `sum`.
     pub fn factor_layouts(&self, sum: &Layout) -> [Layout; 2] {
         let along_depth = |first, packed_bits| [0, 1].map(|bit| axis_bit(first, self.depth, packed_bits + bit));
-        let quads = self.instruction.map(|instruction| [0, self.columns].map(|first| along_depth(first, instruction.packed_bits)));
+        let quads = self
+            .instruction
+            .map(|instruction| [0, self.columns].map(|first| along_depth(first, instruction.packed_bits)));
         self.operand_layouts(sum, quads)
     }
 
@@ -166,7 +183,10 @@ impl Product {
         let Some([left, right]) = quads else { return [lhs, rhs] };
         [
             Layout::new(lhs.index_bits, chain(left, lhs.threads.bases()[2..].to_vec())),
-            Layout::new(rhs.index_bits, chain!(right, [0, 1, 2].map(|bit| self.column(bit)), rhs.threads.bases()[LANE_BITS..].to_vec())),
+            Layout::new(
+                rhs.index_bits,
+                chain!(right, [0, 1, 2].map(|bit| self.column(bit)), rhs.threads.bases()[LANE_BITS..].to_vec()),
+            ),
         ]
     }
 }

@@ -17,7 +17,8 @@ pub fn panels(inner: &[u32], outer: &[u32], width: usize, index_bits: usize, ele
     let batch = set_bits(((1 << index_bits) - 1) ^ chain(inner, outer).sum::<u32>());
     let plain = LinearMap::new(chain!(near, outer, far).copied().chain(batch)).reversed(index_bits);
     let pieces = ((element_bytes << near.len()) / VECTOR_BYTES).max(1);
-    let swizzle = |&offset: &u32| offset ^ ((offset * element_bytes / LINE_BYTES % pieces) * VECTOR_BYTES / element_bytes);
+    let swizzle =
+        |&offset: &u32| offset ^ ((offset * element_bytes / LINE_BYTES % pieces) * VECTOR_BYTES / element_bytes);
     LinearMap::new(plain.bases().iter().map(swizzle))
 }
 
@@ -41,7 +42,8 @@ impl Matrix {
         let bytes = unswizzled(offsets, element_bytes);
         let is_transposed = bytes.apply(depth) != element_bytes;
         let width = bytes.apply(if is_transposed { depth } else { across[0] });
-        let next_panel = across.get(bits_within(width, element_bytes)).filter(|_| is_transposed).map(|&bit| bytes.apply(bit));
+        let next_panel =
+            across.get(bits_within(width, element_bytes)).filter(|_| is_transposed).map(|&bit| bytes.apply(bit));
         let mode = match width {
             128 => 1,
             64 => 2,

@@ -1,7 +1,12 @@
 //! Picks each node's layout: greedily, largest tiles first, and then again with its neighbours known.
 
 use super::graph::{Edge, Graph, Node, Work};
-use crate::hardware::{VECTOR_BYTES, banks::Accessor, bits_within, exchange::{Exchange, Wanted}};
+use crate::hardware::{
+    VECTOR_BYTES,
+    banks::Accessor,
+    bits_within,
+    exchange::{Exchange, Wanted},
+};
 use itertools::Itertools;
 use std::{cmp::Reverse, collections::BinaryHeap};
 use tilec_dialect::layout::{LANE_BITS, Layout, set_bits};
@@ -56,8 +61,14 @@ impl<'a> Chooser<'a, '_> {
         });
         let index_bits = self.graph.nodes[node].index_bits;
         let plain = Layout::replicated(index_bits, self.graph.block.thread_bits).filled(u32::MAX);
-        let found: Vec<_> =
-            self.chosen[node].clone().into_iter().chain(self.coalesced(node)).chain(suggested).chain([plain]).chain(self.for_writes(node)).collect();
+        let found: Vec<_> = self.chosen[node]
+            .clone()
+            .into_iter()
+            .chain(self.coalesced(node))
+            .chain(suggested)
+            .chain([plain])
+            .chain(self.for_writes(node))
+            .collect();
         let axes = self.graph.nodes[node].work.iter().filter_map(|(work, _)| match work {
             Work::Collective(axis) => Some(*axis),
             _ => None,

@@ -27,7 +27,10 @@ pub enum Work {
     /// A reduction or scan along these index bits.
     Collective(u32),
     /// To a buffer that has its layout already.
-    Write { offsets: LinearMap, element_bytes: u32 },
+    Write {
+        offsets: LinearMap,
+        element_bytes: u32,
+    },
 }
 
 /// Tiles and ops that share one layout.
@@ -95,8 +98,14 @@ struct Builder<'a, 'c> {
 
 impl<'c> Graph<'c> {
     pub fn of(kernel: Kernel<'c>, derived: &Derived<'c>) -> Result<Self, Error> {
-        let graph =
-            Self { block: kernel.block()?, target: kernel.target, nodes: vec![], edges: vec![], homes: Default::default(), needs: vec![] };
+        let graph = Self {
+            block: kernel.block()?,
+            target: kernel.target,
+            nodes: vec![],
+            edges: vec![],
+            homes: Default::default(),
+            needs: vec![],
+        };
         let (patterns, row_wise) = (Patterns::of(kernel), products::row_wise(kernel));
         let mut builder = Builder { graph, derived, patterns, row_wise, flexible: Default::default() };
         kernel.ops().into_iter().filter(|&op| !derived.is_made_by(op)).for_each(|op| builder.visit(op));
@@ -162,9 +171,13 @@ impl<'c> Builder<'_, 'c> {
             Some(Op::Mma(product)) => {
                 let shape = Product::of(product, self.graph.target);
                 let sum = shape.sum_layout(self.graph.block.thread_bits, self.row_wise.contains(&op.id()));
-                let runs = inputs.get(3).map(|&scale| Product::new(Shaped::of(scale), Shaped::of(inputs[2]), self.graph.target));
+                let runs = inputs
+                    .get(3)
+                    .map(|&scale| Product::new(Shaped::of(scale), Shaped::of(inputs[2]), self.graph.target));
                 let scales = runs.into_iter().flat_map(|runs| runs.scale_layouts(&sum));
-                for (position, layout) in [0, 1, 3, 4].into_iter().zip(shape.factor_layouts(&sum).into_iter().chain(scales)) {
+                for (position, layout) in
+                    [0, 1, 3, 4].into_iter().zip(shape.factor_layouts(&sum).into_iter().chain(scales))
+                {
                     self.fix(op, position, layout);
                 }
                 let node = self.fix(op, 2, sum);
@@ -176,7 +189,10 @@ impl<'c> Builder<'_, 'c> {
             }
             Some(Op::Write(write)) => {
                 let buffer = Shaped::of(write.buffer());
-                let work = Work::Write { offsets: buffer.offsets().unwrap_or_default(), element_bytes: buffer.element().bytes() };
+                let work = Work::Write {
+                    offsets: buffer.offsets().unwrap_or_default(),
+                    element_bytes: buffer.element().bytes(),
+                };
                 let node = self.flexible_node(write.value(), work, often);
                 self.need(op, 0, node);
             }

@@ -46,7 +46,8 @@ pub fn count<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u32 {
         warps_for(STREAMING_TILE_REGISTERS).clamp(least, 16)
     };
     let fits = |warps: &u64| {
-        warps.is_power_of_two() && (warps_for(MAX_TILE_REGISTERS).max(fewest)..=chosen.max(FULL_REGISTER_WARPS)).contains(warps)
+        warps.is_power_of_two()
+            && (warps_for(MAX_TILE_REGISTERS).max(fewest)..=chosen.max(FULL_REGISTER_WARPS)).contains(warps)
     };
     kernel.hint("num_worker_warps_per_cta").map(u64::from).filter(fits).unwrap_or(chosen) as u32
 }
@@ -57,7 +58,8 @@ fn useful_threads(op: OpRef) -> u64 {
     match Access::of(op) {
         Some(access) => (Shaped::of(access.data).bytes() / VECTOR_BYTES).into(),
         None if needs_whole_tiles(op) => {
-            (1 << Shaped::of(ops::Mma::of(op).map_or(op.inputs()[0], |product| product.acc())).index_bits()) / ELEMENTS_PER_THREAD
+            (1 << Shaped::of(ops::Mma::of(op).map_or(op.inputs()[0], |product| product.acc())).index_bits())
+                / ELEMENTS_PER_THREAD
         }
         None => 0,
     }

@@ -123,7 +123,9 @@ impl<'c> Walker<'c> {
         // its wait on. In between, the pipeline touches only other slots.
         let (starts, ends) = match Op::of(op) {
             Some(Op::Read(_) | Op::Await(_)) => (Some(Effect::Read), Some(Effect::Read)),
-            Some(Op::Write(_) | Op::TensorMap(_) | Op::OpenSignals(_) | Op::CloseSignals(_)) => (Some(Effect::Write), Some(Effect::Write)),
+            Some(Op::Write(_) | Op::TensorMap(_) | Op::OpenSignals(_) | Op::CloseSignals(_)) => {
+                (Some(Effect::Write), Some(Effect::Write))
+            }
             Some(Op::AsyncCopy(_) | Op::TensorCopy(_)) => (Some(Effect::Write), None),
             Some(Op::Wait(_)) => (None, Some(Effect::Write)),
             Some(Op::Mma(_)) => (Some(Effect::Read), None),
@@ -133,8 +135,11 @@ impl<'c> Walker<'c> {
 
         let mut earlier = awaited.iter().filter_map(|token| pending.tokens.get(&token.id()));
         let races_in_global = global.is_some_and(|effect| earlier.any(|earlier| earlier.conflicts(effect)));
-        let overlaps = |other: &Range<u32>| ranges.iter().any(|range| other.start < range.end && range.start < other.end);
-        let races_in_shared = starts.is_some_and(|effect| pending.shared.iter().any(|(other, earlier)| overlaps(other) && earlier.conflicts(effect)));
+        let overlaps =
+            |other: &Range<u32>| ranges.iter().any(|range| other.start < range.end && range.start < other.end);
+        let races_in_shared = starts.is_some_and(|effect| {
+            pending.shared.iter().any(|(other, earlier)| overlaps(other) && earlier.conflicts(effect))
+        });
         if races_in_global || races_in_shared {
             self.kernel.before(op).insert(ops::Barrier::build(op.location()));
             *pending = Pending::default();
@@ -143,7 +148,9 @@ impl<'c> Walker<'c> {
         if op.full_name() == ops::Barrier::NAME {
             *pending = Pending::default();
         }
-        pending.shared.extend(ends.into_iter().flat_map(|effect| ranges.iter().map(move |range| (range.clone(), effect))));
+        pending
+            .shared
+            .extend(ends.into_iter().flat_map(|effect| ranges.iter().map(move |range| (range.clone(), effect))));
         if let Some(done) = op.outputs().into_iter().find(is_token) {
             pending.hand_over(&awaited.into_iter().map(|token| (token, done)).collect::<Vec<_>>());
             global.into_iter().for_each(|effect| pending.mark(done.id(), effect));
@@ -156,7 +163,10 @@ fn global_effect(op: OpRef) -> Option<Effect> {
     match (Access::of(op), Op::of(op), cuda_tile::Op::of(op)) {
         (Some(access), ..) if access.is_weak && !access.writes => Some(Effect::Read),
         (Some(access), ..) if Shaped::of(access.pointer).index_bits() == 0 => Some(Effect::FirstThread),
-        (Some(_), ..) | (.., Some(cuda_tile::Op::GdcLaunchDependentsTko(_) | cuda_tile::Op::MemoryFenceAliasTko(_))) => Some(Effect::Write),
+        (Some(_), ..)
+        | (.., Some(cuda_tile::Op::GdcLaunchDependentsTko(_) | cuda_tile::Op::MemoryFenceAliasTko(_))) => {
+            Some(Effect::Write)
+        }
         (_, Some(Op::Wait(_) | Op::Await(_)), _) => Some(Effect::Read),
         (_, Some(Op::Print(_)), _) => Some(Effect::FirstThread),
         _ => None,

@@ -19,7 +19,8 @@ fn bytes(alloc: ops::Alloc) -> u32 {
 
 /// The bytes of the row of buffers that `buffer` belongs to.
 pub fn shared_range(buffer: Value) -> Result<Range<u32>, Error> {
-    let placed = root(buffer).producer().and_then(ops::Alloc::of).and_then(|alloc| Some((alloc.offset()? as u32, bytes(alloc))));
+    let placed =
+        root(buffer).producer().and_then(ops::Alloc::of).and_then(|alloc| Some((alloc.offset()? as u32, bytes(alloc))));
     let (offset, bytes) = placed
         .ok_or_else(|| Error::at(buffer.location(), "this buffer has no place yet; run --allocate-shared first"))?;
     Ok(offset..offset + bytes)
@@ -40,7 +41,11 @@ fn plan<'c>(kernel: Kernel<'c>, timeline: &Timeline, except: &[Value<'c>]) -> Ve
     let allocs = kernel.ops().into_iter().filter_map(ops::Alloc::of).filter(|alloc| !except.contains(&alloc.result()));
     for alloc in allocs.sorted_by_key(|&alloc| Reverse(bytes(alloc))) {
         let (span, size, mut offset) = (lifetime(timeline, alloc), bytes(alloc), 0);
-        let alignment = size.next_power_of_two().min(if is_read_by_warpgroups(alloc.result()) { PANEL_ALIGNMENT } else { LINE_BYTES });
+        let alignment = size.next_power_of_two().min(if is_read_by_warpgroups(alloc.result()) {
+            PANEL_ALIGNMENT
+        } else {
+            LINE_BYTES
+        });
         let neighbours = placed.iter().filter(|(_, other, _)| other.overlaps(span)).map(|(.., range)| range);
         for taken in neighbours.sorted_by_key(|range| range.start) {
             if offset + size > taken.start {

@@ -3,7 +3,10 @@
 use super::stream::Stream;
 use crate::{
     analysis::Patterns,
-    hardware::{VECTOR_BYTES, tma::{Boxes, TENSOR_MAP_BYTES}},
+    hardware::{
+        VECTOR_BYTES,
+        tma::{Boxes, TENSOR_MAP_BYTES},
+    },
     kernel::Kernel,
     memory::is_read_by_warpgroups,
     remarks,
@@ -27,9 +30,14 @@ impl<'c> Tensor<'c> {
     /// The error says why TMA cannot.
     pub fn of(looping: OpRef<'c>, patterns: &Patterns, stream: &Stream<'c>) -> Result<Self, &'static str> {
         let window = stream.load.pointer().producer().and_then(ops::Window::of);
-        let window = window.ok_or("TMA takes only views that allow it, with 32-bit extents, a stride of 1 and steps of 16 bytes")?;
-        let boxes = Boxes::of(stream.buffer, window.inner() as usize).filter(|_| stream.old_buffer().is_some_and(is_read_by_warpgroups));
-        let tensor = Self { window, boxes: boxes.ok_or("TMA is used only for factors of wgmma that keep their order in memory")? };
+        let window = window
+            .ok_or("TMA takes only views that allow it, with 32-bit extents, a stride of 1 and steps of 16 bytes")?;
+        let boxes = Boxes::of(stream.buffer, window.inner() as usize)
+            .filter(|_| stream.old_buffer().is_some_and(is_read_by_warpgroups));
+        let tensor = Self {
+            window,
+            boxes: boxes.ok_or("TMA is used only for factors of wgmma that keep their order in memory")?,
+        };
         let (bytes, [_, strides]) = (stream.buffer.element().bytes(), tensor.shape());
         let is_aligned = |value, unit: u32| patterns.is_multiple(value, (VECTOR_BYTES / unit).max(1));
         if !is_aligned(window.base(), 1) || !strides.iter().all(|&stride| is_aligned(stride, bytes)) {
@@ -87,14 +95,24 @@ pub struct Engine<'a, 'c> {
 }
 
 impl<'a, 'c> Engine<'a, 'c> {
-    pub fn new(kernel: Kernel<'c>, looping: OpRef<'c>, streams: &'a [Stream<'c>], tensors: Option<&'a [Tensor<'c>]>, stages: u32) -> Self {
+    pub fn new(
+        kernel: Kernel<'c>,
+        looping: OpRef<'c>,
+        streams: &'a [Stream<'c>],
+        tensors: Option<&'a [Tensor<'c>]>,
+        stages: u32,
+    ) -> Self {
         let maps = tensors.map(|tensors| tensors.iter().map(|tensor| (tensor, tensor.map(kernel, looping))).collect());
         let at = kernel.before(looping);
         let ring = |stream: &Stream<'c>| {
             let buffer = stream.buffer.in_buffer(at.context, &stream.buffer.offsets().unwrap_or_default());
             at.value(ops::Alloc::build(at.location, buffer, stages.into(), None))
         };
-        Self { streams, rings: streams.iter().map(ring).collect(), tensors: maps.map(|maps| (maps, scratch(&at, Number::I64, &[], stages))) }
+        Self {
+            streams,
+            rings: streams.iter().map(ring).collect(),
+            tensors: maps.map(|maps| (maps, scratch(&at, Number::I64, &[], stages))),
+        }
     }
 
     /// All the shared memory that it uses.
@@ -117,7 +135,13 @@ impl<'a, 'c> Engine<'a, 'c> {
     }
 
     /// Starts one trip's copies, if it `is_reached`. `values` has its addresses.
-    pub fn copy(&self, at: &Cursor<'c>, values: &ValueMap<'c>, is_reached: Value<'c>, slot: Value<'c>) -> Vec<OpRef<'c>> {
+    pub fn copy(
+        &self,
+        at: &Cursor<'c>,
+        values: &ValueMap<'c>,
+        is_reached: Value<'c>,
+        slot: Value<'c>,
+    ) -> Vec<OpRef<'c>> {
         let copy = |(index, stream): (usize, &Stream<'c>)| {
             let (buffer, load) = (in_slot(at, self.rings[index], slot), stream.load);
             let copy = at.insert(match &self.tensors {
@@ -125,11 +149,28 @@ impl<'a, 'c> Engine<'a, 'c> {
                     let ((tensor, map), signal) = (tensors[index], in_slot(at, *signals, slot));
                     let axes = tensor.boxes.axes.iter().map(|&(axis, _)| axis as i64).collect_vec();
                     let (coordinates, outside) = (values.get_all(&tensor.coordinates()), tensor.boxes.outside.into());
-                    ops::TensorCopy::build(load.location(), map, buffer, signal, is_reached, &coordinates, &axes, outside)
+                    ops::TensorCopy::build(
+                        load.location(),
+                        map,
+                        buffer,
+                        signal,
+                        is_reached,
+                        &coordinates,
+                        &axes,
+                        outside,
+                    )
                 }
                 None => {
                     let (pointer, masks) = (values.get(load.pointer()), values.get_all(&load.masks()));
-                    ops::AsyncCopy::build(load.location(), pointer, buffer, is_reached, load.token(), &masks, stream.vector.into())
+                    ops::AsyncCopy::build(
+                        load.location(),
+                        pointer,
+                        buffer,
+                        is_reached,
+                        load.token(),
+                        &masks,
+                        stream.vector.into(),
+                    )
                 }
             });
             remarks::noted(load.operation()).into_iter().for_each(|reason| remarks::note(at.context, copy, reason));
@@ -147,7 +188,9 @@ impl<'a, 'c> Engine<'a, 'c> {
             all => at.value(cuda_tile::ops::JoinTokens::build(at.location, all[0].r#type(), all)),
         };
         at.value(match &self.tensors {
-            Some((_, signals)) => ops::Await::build(at.location, token.r#type(), in_slot(at, *signals, slot), parity, token),
+            Some((_, signals)) => {
+                ops::Await::build(at.location, token.r#type(), in_slot(at, *signals, slot), parity, token)
+            }
             None => ops::Wait::build(at.location, token.r#type(), token, &self.rings, later.into()),
         })
     }

@@ -39,7 +39,9 @@ pub fn loops(kernel: Kernel) -> Result<(), Error> {
     let block = kernel.block()?;
     // Inner loops come first. Rewriting one leaves the ops around it in place.
     for looping in kernel.ops().into_iter().rev().filter_map(For::of).collect_vec() {
-        if let Some(plan) = (!stream::candidates(looping).is_empty()).then(|| Plan::of(kernel, block, looping)).flatten() {
+        if let Some(plan) =
+            (!stream::candidates(looping).is_empty()).then(|| Plan::of(kernel, block, looping)).flatten()
+        {
             rewrite(kernel, looping, &plan);
         }
     }
@@ -66,7 +68,8 @@ fn rewrite<'c>(kernel: Kernel<'c>, looping: For<'c>, plan: &Plan<'c>) {
     let parameters = chain([looping.step().r#type()], types.clone()).map(|kind| (kind, at.location)).collect_vec();
     let body = region.append_block(Block::new(&parameters));
     let parameters = body.parameters();
-    let (&[read_slot, write_slot, parity], trip) = parameters[old_body.argument_count()..].split_first_chunk().expect("three are carried");
+    let (&[read_slot, write_slot, parity], trip) =
+        parameters[old_body.argument_count()..].split_first_chunk().expect("three are carried");
 
     // The new ops go into the old body, which then moves as a whole.
     let (top, exit) = (kernel.before(old_body.ops()[0]), old_body.terminator().expect("a body ends in `continue`"));
@@ -85,14 +88,17 @@ fn rewrite<'c>(kernel: Kernel<'c>, looping: For<'c>, plan: &Plan<'c>) {
     let next_write = if plan.lead + 1 == plan.stages { read_slot } else { step(write_slot).0 };
     let next_parity = bottom.select(wraps, bottom.subtract(number(1), parity), parity);
     let carried = chain!(exit.inputs(), [next_read, next_write, next_parity], next_trip.into_values()).collect_vec();
-    let new_exit = Cursor::at_end(kernel.context, body, at.location).insert(cuda_tile::ops::Continue::build(exit.location(), &carried));
+    let new_exit = Cursor::at_end(kernel.context, body, at.location)
+        .insert(cuda_tile::ops::Continue::build(exit.location(), &carried));
     exit.erase();
     old_body.ops().into_iter().for_each(|op| op.move_to_before(new_exit));
     old_body.parameters().iter().zip(&parameters).for_each(|(old, &new)| old.replace_uses(new));
     plan.streams.iter().zip(&engine.rings).for_each(|(stream, &ring)| stream.read_from(kernel, ring, read_slot, done));
 
     let (first, end, step) = (looping.lower_bound(), looping.upper_bound(), looping.step());
-    let mut results = at.insert(For::build(at.location, &types, first, end, step, &initial, looping.unsigned_cmp(), region)).outputs();
+    let mut results = at
+        .insert(For::build(at.location, &types, first, end, step, &initial, looping.unsigned_cmp(), region))
+        .outputs();
     for &(wait, position) in &plan.in_flight {
         wait.operation().set("pending", at.integer_attribute(plan.in_flight.len() as i64));
         let (sum, buffers) = (results[position], wait.buffers().into_iter().map(memory::root).collect_vec());
@@ -113,7 +119,10 @@ fn copying_place<'c>(kernel: Kernel<'c>, plan: &Plan<'c>, body: BlockRef<'c>) ->
     }
     let is_read_by_threads = |load: ops::Load| load.result().uses().len() > 1;
     let first_reader = body.ops().into_iter().find(|&op| match Op::of(op) {
-        Some(Op::Load(load)) => plan.streams.iter().any(|stream| stream.load.operation() == op && (stream.old_buffer().is_none() || is_read_by_threads(load))),
+        Some(Op::Load(load)) => plan
+            .streams
+            .iter()
+            .any(|stream| stream.load.operation() == op && (stream.old_buffer().is_none() || is_read_by_threads(load))),
         Some(Op::Mma(product)) => Shaped::of(product.rhs()).offsets().is_some(),
         other => matches!(other, Some(Op::Read(_))),
     });

@@ -10,7 +10,13 @@ use tilec_dialect::{
 
 /// Moves `prologue`, the ops that start an inner loop's copies into `memory`, a trip of `outer` ahead:
 /// one copy goes before `outer`, and one before `epilogue`. It does nothing if they cannot run early.
-pub fn across_trips<'c>(kernel: Kernel<'c>, outer: For<'c>, memory: &[Value<'c>], prologue: &[OpRef<'c>], epilogue: OpRef<'c>) {
+pub fn across_trips<'c>(
+    kernel: Kernel<'c>,
+    outer: For<'c>,
+    memory: &[Value<'c>],
+    prologue: &[OpRef<'c>],
+    epilogue: OpRef<'c>,
+) {
     let allocs: Vec<_> = memory.iter().filter_map(|buffer| buffer.producer()).collect();
     let slice = Slice::of(outer, prologue.iter().flat_map(|op| op.inputs()));
     if !has_whole_trips(outer) || slice.is_none_or(|slice| slice.carries_values()) {

@@ -71,7 +71,9 @@ impl<'c> Plan<'c> {
             false => Tensor::of(looping.operation(), &patterns, stream),
         };
         let tensors = kernel.target.has(Feature::WarpgroupMma).then(|| streams.iter().map(tensor).try_collect());
-        let tensors = tensors.and_then(|tensors| tensors.inspect_err(|&reason| streams.iter().for_each(|stream| note(stream, reason))).ok());
+        let tensors = tensors.and_then(|tensors| {
+            tensors.inspect_err(|&reason| streams.iter().for_each(|stream| note(stream, reason))).ok()
+        });
 
         // Threads learn that a slot is free only at the next trip's barrier, which costs `cp.async` a stage.
         let spare = u32::from(tensors.is_none());
@@ -109,7 +111,8 @@ fn lasting_products<'c>(looping: For<'c>, streams: &[Stream<'c>]) -> Option<Vec<
         let (exit, position) = wait.result().uses().into_iter().exactly_one().ok()?;
         let is_carried = Some(exit) == body.terminator() && body.parameters()[1 + position] == product.acc();
         let is_untouched = product.acc().uses().len() == 1 && Shaped::of(product.acc()).element().bytes() == WORD_BYTES;
-        (is_carried && is_untouched && wait.buffers().len() == 2 && wait.buffers().into_iter().all(stays)).then_some((wait, position))
+        (is_carried && is_untouched && wait.buffers().len() == 2 && wait.buffers().into_iter().all(stays))
+            .then_some((wait, position))
     };
     looping.operation().descendants().into_iter().filter_map(ops::MmaWait::of).map(lasting).collect()
 }

@@ -61,7 +61,8 @@ impl<'c> Slice<'c> {
             }
             let Some(op) = value.producer() else {
                 let position = parameters[1..].iter().position(|parameter| *parameter == value);
-                pending.extend(position.filter(|&position| slice.carried.insert(position)).map(|position| next[position]));
+                pending
+                    .extend(position.filter(|&position| slice.carried.insert(position)).map(|position| next[position]));
                 continue;
             };
             if !slice.ops.insert(op.id()) {
@@ -126,11 +127,13 @@ impl<'c> Slice<'c> {
                 continue;
             };
             let mask = Shaped::of(load.pointer()).with_element(Number::I1.to_type(at.context));
-            let guard = at.rearrange(trip.is_reached, &LinearMap::new(vec![0; mask.index_bits()]), 0, mask.to_type(at.context));
+            let guard =
+                at.rearrange(trip.is_reached, &LinearMap::new(vec![0; mask.index_bits()]), 0, mask.to_type(at.context));
             let masks: Vec<_> = chain([guard], values.get_all(&load.masks())).collect();
             let (result, done) = (load.result().r#type(), load.done().r#type());
             let (pointer, fallback) = (values.get(load.pointer()), values.get(load.fallback()));
-            let guarded = ops::Load::build(load.location(), result, done, pointer, fallback, load.token(), &masks, None);
+            let guarded =
+                ops::Load::build(load.location(), result, done, pointer, fallback, load.token(), &masks, None);
             values.extend(&op.outputs(), &at.insert(guarded).outputs());
         }
         values

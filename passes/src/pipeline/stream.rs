@@ -31,7 +31,10 @@ pub struct Stream<'c> {
 
 fn write_of(load: ops::Load) -> Option<ops::Write> {
     let mut writes = load.result().uses().into_iter().filter_map(|(user, _)| ops::Write::of(user));
-    writes.find(|write| write.operation().home() == load.operation().home() && Shaped::of(write.buffer()).bytes() == Shaped::of(load.result()).bytes())
+    writes.find(|write| {
+        write.operation().home() == load.operation().home()
+            && Shaped::of(write.buffer()).bytes() == Shaped::of(load.result()).bytes()
+    })
 }
 
 /// The loads that go to shared memory anyway. Where few blocks share a multiprocessor, as with
@@ -39,7 +42,9 @@ fn write_of(load: ops::Load) -> Option<ops::Write> {
 pub fn candidates(looping: For) -> Vec<ops::Load> {
     let body = looping.operation().bodies()[0].ops();
     let is_alone = constant_bits(looping.step()).is_none() || body.iter().any(|op| op.full_name() == ops::Mma::NAME);
-    let is_worth = |&load: &ops::Load| write_of(load).is_some() || (is_alone && Shaped::of(load.result()).bytes() >= MIN_DETOUR_BYTES);
+    let is_worth = |&load: &ops::Load| {
+        write_of(load).is_some() || (is_alone && Shaped::of(load.result()).bytes() >= MIN_DETOUR_BYTES)
+    };
     body.into_iter().filter_map(ops::Load::of).filter(is_worth).collect()
 }
 
@@ -51,13 +56,22 @@ impl<'c> Stream<'c> {
         };
         let streams = candidates(looping).into_iter().filter_map(noted).collect_vec();
         let Some(slice) = Slice::of(looping, streams.iter().flat_map(Self::address)) else { return Vec::new() };
-        let (early, streams): (Vec<_>, Vec<_>) = streams.into_iter().partition(|stream| slice.contains(stream.load.operation()));
-        early.iter().for_each(|stream| remarks::note(kernel.context, stream.load.operation(), "the addresses of a load come from it"));
+        let (early, streams): (Vec<_>, Vec<_>) =
+            streams.into_iter().partition(|stream| slice.contains(stream.load.operation()));
+        early.iter().for_each(|stream| {
+            remarks::note(kernel.context, stream.load.operation(), "the addresses of a load come from it")
+        });
         streams
     }
 
     /// The error says why the load cannot be a stream.
-    fn of(kernel: Kernel<'c>, block: Block, looping: For<'c>, patterns: &Patterns, load: ops::Load<'c>) -> Result<Self, &'static str> {
+    fn of(
+        kernel: Kernel<'c>,
+        block: Block,
+        looping: For<'c>,
+        patterns: &Patterns,
+        load: ops::Load<'c>,
+    ) -> Result<Self, &'static str> {
         let require = |holds: bool, otherwise| if holds { Ok(()) } else { Err(otherwise) };
         require(kernel.target.has(Feature::AsyncCopy), "this GPU has no asynchronous copies")?;
         require(has_whole_trips(looping), "the loop has a `continue` inside a branch")?;
@@ -68,14 +82,20 @@ impl<'c> Stream<'c> {
         // An `i1` is not its byte in memory, which can be any nonzero value.
         require(tile.element().bits() >= 8, "its elements are booleans")?;
         let reach = patterns.reach(&Access::of(load.operation()).expect("a load is an access"));
-        let (widest, bytes, writer) = (reach.vector(&layout), tile.element().bytes(), Accessor::plain(Wanted::whole(&layout)));
+        let (widest, bytes, writer) =
+            (reach.vector(&layout), tile.element().bytes(), Accessor::plain(Wanted::whole(&layout)));
         let offsets = write.and_then(|write| Shaped::of(write.buffer()).offsets());
         let offsets = offsets.unwrap_or_else(|| staging::offsets(tile, 0, widest, std::slice::from_ref(&writer)));
         let stored = writer.vector(&offsets, bytes);
-        let is_uniform = |vector: &[u32]| load.masks().iter().all(|&mask| patterns.masking(mask, vector) != Masking::Arbitrary);
+        let is_uniform =
+            |vector: &[u32]| load.masks().iter().all(|&mask| patterns.masking(mask, vector) != Masking::Arbitrary);
         let vectors = (0..=widest.len()).rev().map(|length| &widest[..length]);
-        let vector = 1 << { vectors }.find(|vector| stored.starts_with(vector) && is_uniform(vector)).map_or(0, <[u32]>::len);
-        require(vector * bytes >= WORD_BYTES, "fewer than 4 bytes are known to be adjacent, aligned and under one mask")?;
+        let vector =
+            1 << { vectors }.find(|vector| stored.starts_with(vector) && is_uniform(vector)).map_or(0, <[u32]>::len);
+        require(
+            vector * bytes >= WORD_BYTES,
+            "fewer than 4 bytes are known to be adjacent, aligned and under one mask",
+        )?;
 
         let buffer = Shaped::of_type(tile.in_buffer(kernel.context, &offsets)).expect("a buffer has a shape");
         let stream = Self { load, write, buffer, vector };

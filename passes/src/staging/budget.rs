@@ -18,14 +18,17 @@ impl Budget {
     /// It starts with the buffers that exist, and leaves `reserve` free.
     pub fn of(kernel: Kernel, timeline: &Timeline, reserve: u32) -> Self {
         let allocs = kernel.ops().into_iter().filter_map(ops::Alloc::of);
-        let kept = allocs.map(|alloc| (memory::lifetime(timeline, alloc), Shaped::of(alloc.result()).bytes())).collect();
+        let kept =
+            allocs.map(|alloc| (memory::lifetime(timeline, alloc), Shaped::of(alloc.result()).bytes())).collect();
         Self { limit: kernel.target.shared_bytes.saturating_sub(reserve.max(PASSAGE_BYTES)), kept }
     }
 
     /// The most that is kept at once during `span`.
     pub fn taken(&self, span: Span) -> u32 {
         let during = || self.kept.iter().filter(|(other, _)| other.overlaps(span));
-        let at = |first: usize| during().filter(|(other, _)| other.overlaps(Span { first, last: first })).map(|(_, bytes)| bytes).sum();
+        let at = |first: usize| {
+            during().filter(|(other, _)| other.overlaps(Span { first, last: first })).map(|(_, bytes)| bytes).sum()
+        };
         during().map(|(other, _)| at(other.first.max(span.first))).max().unwrap_or(0)
     }
 

@@ -9,11 +9,7 @@ pub use swizzle::offsets;
 
 use crate::{
     analysis::{Patterns, Span, Timeline},
-    hardware::{
-        WORD_BYTES,
-        banks::Accessor,
-        exchange::Exchange,
-    },
+    hardware::{WORD_BYTES, banks::Accessor, exchange::Exchange},
     kernel::{Block, Kernel},
     rewrite::is_loop,
 };
@@ -35,8 +31,7 @@ pub fn through_shared_memory(kernel: Kernel) -> Result<(), Error> {
     let block = kernel.block()?;
     let ops = kernel.ops();
     let (patterns, timeline) = (Patterns::of(kernel), Timeline::of(kernel));
-    let moves =
-        ops.iter().copied().filter_map(ops::Rearrange::of).filter(|&op| Exchange::of(block, op).uses_shared_memory());
+    let moves = ops.iter().copied().filter(|&op| is_staged(block, op)).filter_map(ops::Rearrange::of);
     let readers = moves.map(|op| Reader { op, place: reading_place(block, &timeline, op) });
     let groups = readers.into_group_map_by(|reader| reader.op.source().id()).into_values();
     let groups = groups.sorted_by_key(|readers| timeline.op(readers[0].op.operation()).first);
@@ -52,7 +47,8 @@ pub fn through_shared_memory(kernel: Kernel) -> Result<(), Error> {
         // Tensor cores may have a copy already.
         let is_early = |write: &ops::Write| {
             let written = timeline.op(write.operation()).first;
-            write.operation().home() == source.home() && readers.iter().all(|reader| written < timeline.op(reader.place).first)
+            write.operation().home() == source.home()
+                && readers.iter().all(|reader| written < timeline.op(reader.place).first)
         };
         let written = source.uses().into_iter().filter_map(|(user, _)| ops::Write::of(user)).find(is_early);
         if (written.is_some() || is_worth_keeping) && budget.take(span, bytes) {
@@ -67,6 +63,10 @@ pub fn through_shared_memory(kernel: Kernel) -> Result<(), Error> {
     }
     kernel.ops().into_iter().for_each(|op| stager.share_result(op));
     Ok(())
+}
+
+fn is_staged(block: Block, op: OpRef) -> bool {
+    ops::Rearrange::of(op).is_some_and(|op| Exchange::of(block, op).uses_shared_memory())
 }
 
 struct Reader<'c> {
@@ -99,7 +99,10 @@ fn reading_place<'c>(block: Block, timeline: &Timeline, op: ops::Rearrange<'c>) 
         block.layout(op.result()).register_count() as u32 * Shaped::of(op.result()).element().bytes() / WORD_BYTES;
     let may_enter_loops = words > MAX_RESIDENT_WORDS && feeds_product(op.result());
     let users = op.result().uses().into_iter().map(|(user, _)| user).collect_vec();
-    let Some(&first) = users.iter().min_by_key(|&&user| timeline.op(user).first) else { return op.operation() };
+    // A tile that goes on to shared memory is written where it is defined.
+    let is_written = users.iter().any(|&user| is_staged(block, user));
+    let first = users.iter().min_by_key(|&&user| timeline.op(user).first);
+    let Some(&first) = first.filter(|_| !is_written) else { return op.operation() };
     let last = users.iter().map(|&user| timeline.op(user).first).max().unwrap_or(0);
     let home = op.result().home();
     let mut chain = std::iter::once(first)
@@ -141,7 +144,8 @@ impl<'c> Stager<'c> {
         let streamed = source.producer().filter(|op| outside == 0 && op.ancestors().any(|outer| is_loop(&outer)));
         let reach = streamed.and_then(Access::of).map(|access| self.patterns.reach(&access));
         let vector = reach.as_ref().map_or(&[][..], |reach| reach.vector(&layout));
-        let accessors = std::iter::once(Accessor::writer(&layout, tile.element().bytes(), self.kernel.target)).chain(readers);
+        let accessors =
+            std::iter::once(Accessor::writer(&layout, tile.element().bytes(), self.kernel.target)).chain(readers);
         let accessors = accessors.map(|accessor| accessor.within(!outside)).collect_vec();
         let offsets = swizzle::offsets(tile, outside, vector, &accessors);
         at.value(ops::Alloc::build(at.location, tile.in_buffer(at.context, &offsets), 1, None))
@@ -163,7 +167,12 @@ impl<'c> Stager<'c> {
     }
 
     /// One write, as early as possible, serves every reader.
-    fn whole(&self, source: Value<'c>, readers: &[Reader<'c>], written: Option<Value<'c>>) -> Vec<(ops::Rearrange<'c>, Value<'c>)> {
+    fn whole(
+        &self,
+        source: Value<'c>,
+        readers: &[Reader<'c>],
+        written: Option<Value<'c>>,
+    ) -> Vec<(ops::Rearrange<'c>, Value<'c>)> {
         let buffer = written.unwrap_or_else(|| {
             let at = Cursor::after_value(self.kernel.context, source);
             let buffer = self.allocate(&at, source, readers.iter().map(|reader| self.accessor(reader.op)).collect(), 0);

@@ -44,7 +44,9 @@ pub fn place_warpgroup_factors(kernel: Kernel) -> Result<(), Error> {
     for factor in &factors {
         let at = kernel.before(factor.product.operation());
         // Failing that, `rhs` is written just in time and `lhs` stays in registers.
-        if let Some(buffer) = buffers.get(&key(factor)).copied().or_else(|| (factor.side == 1).then(|| factor.write(&at))) {
+        if let Some(buffer) =
+            buffers.get(&key(factor)).copied().or_else(|| (factor.side == 1).then(|| factor.write(&at)))
+        {
             let operand = Shaped::of(factor.product.operation().inputs()[factor.side]);
             let viewed = operand.in_buffer(at.context, &factor.bits.then(&factor.offsets));
             factor.product.operation().set_input(factor.side, at.value(ops::View::build(at.location, viewed, buffer)));
@@ -52,7 +54,8 @@ pub fn place_warpgroup_factors(kernel: Kernel) -> Result<(), Error> {
     }
     for op in products {
         let (at, users) = (Cursor::after(kernel.context, op.operation()), op.result().uses());
-        let buffers = [op.lhs(), op.rhs()].into_iter().filter(|&factor| Shaped::of(factor).offsets().is_some()).collect_vec();
+        let buffers =
+            [op.lhs(), op.rhs()].into_iter().filter(|&factor| Shaped::of(factor).offsets().is_some()).collect_vec();
         let done = at.value(ops::MmaWait::build(at.location, op.result().r#type(), op.result(), &buffers, 0));
         users.into_iter().for_each(|(user, position)| user.set_input(position, done));
     }
@@ -76,12 +79,17 @@ impl<'c> Factor<'c> {
         let operand = product.operation().inputs()[side];
         let (tile, shape) = (Shaped::of(operand), Product::of(product, kernel.target));
         let index_bits = tile.index_bits();
-        let reordering = operand.producer().and_then(ops::Rearrange::of).map(|op| (op.source(), LinearMap::from_attribute(op.bits())));
+        let reordering = operand
+            .producer()
+            .and_then(ops::Rearrange::of)
+            .map(|op| (op.source(), LinearMap::from_attribute(op.bits())));
         let (source, bits) = reordering
             .filter(|(source, bits)| Shaped::of(*source).index_bits() == index_bits && bits.covers(index_bits))
             .unwrap_or((operand, LinearMap::identity(index_bits)));
 
-        let axis = |from_end: usize| set_bits(tile.axis_mask(tile.shape.len() - from_end)).map(|bit| bits.apply(bit)).collect_vec();
+        let axis = |from_end: usize| {
+            set_bits(tile.axis_mask(tile.shape.len() - from_end)).map(|bit| bits.apply(bit)).collect_vec()
+        };
         let (depth, across) = (axis(1 + side), axis(2 - side));
         let loaded = source.producer().and_then(Access::of).filter(|access| access.is_weak);
         let nearest = loaded.as_ref().map_or(1, |access| patterns.reach(access).nearest_bit());
@@ -100,7 +108,12 @@ impl<'c> Factor<'c> {
     }
 
     fn write(&self, at: &Cursor<'c>) -> Value<'c> {
-        let buffer = at.value(ops::Alloc::build(at.location, Shaped::of(self.source).in_buffer(at.context, &self.offsets), 1, None));
+        let buffer = at.value(ops::Alloc::build(
+            at.location,
+            Shaped::of(self.source).in_buffer(at.context, &self.offsets),
+            1,
+            None,
+        ));
         at.insert(ops::Write::build(at.location, self.source, buffer, 0));
         buffer
     }

@@ -25,7 +25,8 @@ pub fn offsets(tile: Shaped, outside: u32, required: &[u32], accessors: &[Access
             chain(required.to_vec(), wish).unique().take(bits_within(VECTOR_BYTES, element_bytes)).collect_vec();
         (required.len()..=vector.len()).rev().map(move |length| vector[..length].to_vec())
     });
-    let cost = |offsets: &LinearMap| accessors.iter().map(|accessor| accessor.cost(offsets, element_bytes)).sum::<u32>();
+    let cost =
+        |offsets: &LinearMap| accessors.iter().map(|accessor| accessor.cost(offsets, element_bytes)).sum::<u32>();
     let lanes = &accessors[0].wanted.threads.bases()[..LANE_BITS];
     let candidates = vectors.unique().map(|vector| {
         let order = chain!(vector.clone(), lanes.to_vec(), set_bits(inside)).filter(|bit| bit & inside != 0).unique();

@@ -58,7 +58,9 @@ impl<'c> Code<'_, 'c> {
     pub fn looping<T>(&self, top: &Label<'c>, initial: &[Scalar<'c>], hoists: bool, build: impl FnOnce() -> T) -> T {
         let entrance = self.jump(top, initial);
         let scope = self.scopes.borrow().len() - 1;
-        self.blocks_in_loop.replace([top.block.id()].into_iter().collect());
+        if hoists {
+            self.blocks_in_loop.replace([top.block.id()].into_iter().collect());
+        }
         self.in_place(|| {
             self.hoisting.set(hoists.then_some(Hoisting { entrance, scope }));
             self.arm(top, build)

@@ -4,7 +4,10 @@ use super::integer::by_sign;
 use crate::{
     Target,
     emit::code::{Code, Kind, Order, Scalar},
-    hardware::{float::{Format, Top}, target::Feature},
+    hardware::{
+        float::{Format, Top},
+        target::Feature,
+    },
 };
 use tilec_dialect::{
     cuda_tile::{
@@ -173,7 +176,8 @@ impl<'c> Converter<'_, 'c> {
         let mut rounded = code.shift_right(code.add(digits, carry), dropped, Unsigned);
         if saturates || format.bias() != F32_BIAS {
             let overflows = code.or(goes_out, code.equals(magnitude, F32_INFINITY.into()));
-            let has_infinity = format.top == Top::Ieee && !saturates;
+            // The code after the largest number is infinity, or NaN in a format without one.
+            let has_infinity = format.top != Top::Numbers && !saturates;
             let limit = code
                 .resize(if has_infinity { overflows } else { Scalar::FALSE }, Kind::I32, Unsigned)
                 .plus(format.largest());
@@ -208,14 +212,24 @@ impl<'c> Converter<'_, 'c> {
             }
             _ => {
                 let single = |direction| self.integer_to_float(value, sign, Number::F32, direction);
-                self.float(if is_exact_in_single { single(NearestEven) } else { self.to_odd(single) }, number, rounding)
+                let single = if is_exact_in_single { single(NearestEven) } else { self.to_odd(single) };
+                match Format::of(number).filter(|_| number.bits() <= 8) {
+                    // Unlike `ftof`, this op does not saturate.
+                    Some(format) => code.resize(self.encoded(single, format, rounding, false), kind, Unsigned),
+                    None => self.float(single, number, rounding),
+                }
             }
         }
     }
 
     pub fn float_to_integer(&self, value: Scalar<'c>, result: Kind, sign: Signedness, saturates: bool) -> Scalar<'c> {
         if saturates {
-            return self.code.intrinsic(by_sign(sign, "llvm.fptosi.sat", "llvm.fptoui.sat"), &[value], result);
+            let name = by_sign(sign, "llvm.fptosi.sat", "llvm.fptoui.sat");
+            let whole = self.code.intrinsic(name, &[value], Kind::int(result.bits().max(32)));
+            let most = by_sign(sign, result.mask() >> 1, result.mask());
+            let capped = self.code.binary(by_sign(sign, "llvm.intr.smin", "llvm.intr.umin"), whole, whole.like(most));
+            let clamped = by_sign(sign, self.code.binary("llvm.intr.smax", capped, whole.like(!most)), capped);
+            return self.code.resize(clamped, result, sign);
         }
         let whole =
             self.code.pure(by_sign(sign, "llvm.fptosi", "llvm.fptoui"), "", &[value], Kind::int(result.bits().max(32)));

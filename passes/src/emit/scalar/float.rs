@@ -1,7 +1,10 @@
 //! Float arithmetic. LLVM's ops serve the defaults, PTX the other roundings, and libdevice the rest.
 
 use super::convert::{Converter, rounding_suffix};
-use crate::{emit::code::{Kind, Scalar}, hardware::target::Feature};
+use crate::{
+    emit::code::{Kind, Scalar},
+    hardware::target::Feature,
+};
 use itertools::Itertools;
 use tilec_dialect::cuda_tile::{
     ComparisonOrdering, ComparisonPredicate, Number, Op,
@@ -140,15 +143,28 @@ impl<'c> Arithmetic<'_, 'c> {
         self.widely(NearestEven, |wide| self.call(function, wide))
     }
 
-    /// A large exponent is even once it is a float, so the sign is taken from the integer.
+    /// A float does not hold every integer, so the exponent's low bits give the sign and a last small factor.
     fn integer_power(&self) -> Scalar<'c> {
-        let (code, exponent) = (self.converter.code, self.arguments[1]);
+        let code = self.converter.code;
+        let exponent = code.resize(self.arguments[1], Kind::int(self.arguments[1].kind.bits().max(32)), Signed);
         let base = self.converter.widened(self.arguments[0], self.number);
-        let wide = if base.kind == Kind::F64 { Number::F64 } else { Number::F32 };
-        let magnitude = code.pure("llvm.intr.fabs", "", &[base], base.kind);
-        let power =
-            self.call("pow", &[magnitude, self.converter.integer_to_float(exponent, Signed, wide, NearestEven)]);
-        let signed = code.select(code.has_bit(exponent, 1), code.binary("llvm.intr.copysign", power, base), power);
-        self.converter.float(signed, self.number, NearestEven)
+        let multiply = |a, b| code.binary("llvm.fmul", a, b);
+        let power = match exponent.known() {
+            Some(count @ 1..=4) => (1..count).fold(base, |power, _| multiply(power, base)),
+            _ => {
+                let wide = if base.kind == Kind::F64 { Number::F64 } else { Number::F32 };
+                let to_float = |value| self.converter.integer_to_float(value, Signed, wide, RoundingMode::Zero);
+                let (magnitude, rounded) = (code.pure("llvm.intr.fabs", "", &[base], base.kind), to_float(exponent));
+                let lost =
+                    code.subtract(exponent, self.converter.float_to_integer(rounded, exponent.kind, Signed, false));
+                let [half, one] = [0.5, 1.0].map(|value| self.converter.float(Scalar::float(value), wide, NearestEven));
+                let near_one = code.binary("llvm.intr.minnum", code.binary("llvm.fsub", magnitude, one), one);
+                let factor = code.pure("llvm.intr.fma", "", &[to_float(lost), near_one, one], base.kind);
+                let power =
+                    multiply(self.call("pow", &[magnitude, rounded]), code.binary("llvm.intr.maxnum", factor, half));
+                code.select(code.has_bit(exponent, 1), code.binary("llvm.intr.copysign", power, base), power)
+            }
+        };
+        self.converter.float(power, self.number, NearestEven)
     }
 }
