@@ -65,6 +65,8 @@ fn untraceable(at: &Cursor) -> Error {
 fn tensor<'c>(at: &Cursor<'c>, view: Value<'c>) -> Result<(Value<'c>, Vec<Axis<'c>>), Error> {
     let op = view.producer().and_then(ops::MakeTensorView::of).ok_or_else(|| untraceable(at))?;
     let tensor = types::TensorView::of(view.r#type()).ok_or_else(|| untraceable(at))?;
+    // A loop that only uses the view then does not seem to change it.
+    let at = Cursor::before(at.context, op.operation());
     let fill = |fixed: &[i64], given: Vec<Value<'c>>| -> Vec<Value<'c>> {
         let mut given = given.into_iter();
         let value = |&fixed: &i64| match fixed {

@@ -6,6 +6,7 @@ use super::{
     thread::Thread,
 };
 use crate::hardware::{VECTOR_BYTES, tma::TENSOR_MAP_BYTES, wgmma::unswizzled};
+use crate::memory::is_read_by_threads;
 use itertools::Itertools;
 use tilec_dialect::{
     cuda_tile::Signedness::Unsigned,
@@ -68,6 +69,9 @@ impl<'c> Thread<'_, 'c> {
     pub fn tensor_copy(&self, op: ops::TensorCopy<'c>) {
         let (code, buffer, signal) = (&self.code, Shaped::of(op.buffer()), self.scalar(op.signal()));
         let to_bytes = unswizzled(&buffer.offsets().unwrap_or_default(), buffer.element().bytes());
+        if is_read_by_threads(op.buffer()) {
+            self.fence_proxies();
+        }
         let ptx = code.assembly();
         let guard = ptx.guard(code.and(self.is_first(), self.scalar(op.active())));
         let (map, signal) = (ptx.input(self.generic(self.scalar(op.map()))), ptx.address(signal));
@@ -100,6 +104,11 @@ impl<'c> Thread<'_, 'c> {
     pub fn open_signals(&self, op: ops::OpenSignals<'c>) {
         self.for_each_signal(op.signals(), "init", &format!(", {}", op.copies()));
         // This also orders the copies after what threads have written to the same memory.
+        self.fence_proxies();
+    }
+
+    /// TMA and tensor cores reach shared memory through another proxy than threads do.
+    pub fn fence_proxies(&self) {
         self.code.assembly().run("fence.proxy.async.shared::cta;");
     }
 

@@ -115,10 +115,10 @@ impl<'c> Thread<'_, 'c> {
         self.set(op.result(), self.sum_elements(done, kind_of(op.sum())));
     }
 
-    /// Tensor cores read shared memory through another proxy than the one that threads write it by.
+    /// Follows writes to `buffers`, which tensor cores would not see otherwise.
     pub fn publish(&self, buffers: &[Value<'c>]) {
         if buffers.iter().any(|&buffer| crate::memory::is_read_by_warpgroups(buffer)) {
-            self.code.assembly().run("fence.proxy.async.shared::cta;");
+            self.fence_proxies();
         }
     }
 }

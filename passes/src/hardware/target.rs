@@ -62,7 +62,7 @@ pub const TARGETS: &[Target] = &[
     target("sm_87", "sm_87", 87, 75, 163, AMPERE),
     target("sm_88", "sm_88", 88, 90, 99, AMPERE),
     target("sm_89", "sm_89", 89, 84, 99, ADA),
-    target("sm_90", "sm_90a", 90, 84, 227, HOPPER),
+    target("sm_90", "sm_90a", 90, 86, 227, HOPPER),
     target("sm_100", "sm_100a", 100, 86, 227, BLACKWELL),
     target("sm_103", "sm_103a", 103, 88, 227, BLACKWELL),
     // LLVM does not know this chip, so it gets the code of its family.

@@ -14,10 +14,15 @@ pub fn root(buffer: Value) -> Value {
     buffer.producer().filter(|&op| is_alias(op)).map_or(buffer, |op| root(op.inputs()[0]))
 }
 
+fn is_used_by(buffer: Value, name: &str) -> bool {
+    let uses = |user: OpRef| user.full_name() == name || (is_alias(user) && is_used_by(user.output(), name));
+    buffer.uses().into_iter().any(|(user, _)| uses(user))
+}
+
 pub fn is_read_by_warpgroups(buffer: Value) -> bool {
-    fn is_read(buffer: Value) -> bool {
-        let reads = |user: OpRef| user.full_name() == ops::Mma::NAME || (is_alias(user) && is_read(user.output()));
-        buffer.uses().into_iter().any(|(user, _)| reads(user))
-    }
-    is_read(root(buffer))
+    is_used_by(root(buffer), ops::Mma::NAME)
+}
+
+pub fn is_read_by_threads(buffer: Value) -> bool {
+    is_used_by(root(buffer), ops::Read::NAME)
 }
