@@ -8,14 +8,20 @@ use tblgen::{init::TypedInit, record::Record};
 
 /// `handle` is `Type` or `Attribute`.
 pub fn generate(records: &[Record], dialect: &str, handle: &str) -> Result<TokenStream> {
-    records.iter().map(|&record| view(record, dialect, handle)).collect()
+    let views: TokenStream = records.iter().map(|&record| view(record, dialect, handle)).collect::<Result<_>>()?;
+    let names: Vec<_> = records.iter().map(|&record| short_name(record, &handle[..4])).collect::<Result<_>>()?;
+    Ok(quote! {
+        #views
+        pub static SCHEMAS: &[DefinitionSchema] = &[#(#names::SCHEMA),*];
+    })
 }
 
 fn view(record: Record, dialect: &str, handle: &str) -> Result<TokenStream> {
     let name = short_name(record, &handle[..4])?;
     let handle = identifier(handle);
     let (summary, since) = (record.str_value("summary")?, since(record));
-    let full_name = format!("{dialect}.{}", record.str_value("mnemonic")?);
+    let mnemonic = record.str_value("mnemonic")?;
+    let full_name = format!("{dialect}.{mnemonic}");
 
     let (mut names, mut taken, mut given) = (Vec::new(), Vec::new(), Vec::new());
     for (parameter, kind) in record.dag_value("parameters")?.args() {
@@ -36,6 +42,10 @@ fn view(record: Record, dialect: &str, handle: &str) -> Result<TokenStream> {
         impl<'c> #name<'c> {
             /// The minor version of Tile IR 13 that brought it.
             pub const SINCE: u8 = #since;
+
+            const SCHEMA: DefinitionSchema = DefinitionSchema {
+                mnemonic: #mnemonic, summary: #summary, since: #since, parameters: &[#(stringify!(#names)),*]
+            };
 
             fn definition() -> &'static Definition {
                 static DEFINITION: Definition = Definition::named(#full_name);

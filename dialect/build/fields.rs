@@ -59,8 +59,10 @@ impl<'a> Field<'a> {
         } else {
             (quote!(One), handle, quote!(Value<'c>), quote!(next().expect("a verified op has each of its values")))
         };
+        let single = self.constraint.def_value("baseType").ok().filter(|_| arity.to_string() != "One");
+        let summary = single.unwrap_or(self.constraint).str_value("summary").unwrap_or_default();
         Handling {
-            schema: quote!(ValueField { name: #name, since: #since, arity: Arity::#arity }),
+            schema: quote!(ValueField { name: #name, summary: #summary, since: #since, arity: Arity::#arity }),
             taken,
             accessor: quote!(pub fn #method(self) -> #given { Self::schema().#lookup(self.0, #position).#gather }),
         }

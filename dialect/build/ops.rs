@@ -105,6 +105,7 @@ fn view(record: Record, dialect: &str) -> Result<TokenStream> {
             pub const fn schema() -> &'static OpSchema {
                 static SCHEMA: OpSchema = OpSchema {
                     name: #full_name,
+                    summary: #summary,
                     opcode: #opcode,
                     since: #since,
                     results: &[#(#result_fields),*],

@@ -99,19 +99,20 @@ ParseResult cuda_tile::parseExtentTypes(OpAsmParser &parser, Type view,
                                           : tensorOfView(view);
   if (!tensor)
     return parser.emitError(parser.getNameLoc(), "takes a view, not ") << view;
-  Type type;
-  if (parseTileType(parser, type))
+  if (parseTileType(parser, types))
     return failure();
-  types.assign(tensor.getShape().size(), type);
+  if (types.size() == 1)
+    types.assign(tensor.getShape().size(), Type(types.front()));
   return success();
 }
 
-void cuda_tile::printExtentTypes(OpAsmPrinter &printer, Operation *, Type,
+void cuda_tile::printExtentTypes(OpAsmPrinter &printer, Operation *op, Type,
                                  TypeRange types) {
   if (types.empty())
     printer << "tile<i32>";
   else
-    printTileType(printer, types.front());
+    printTileType(printer, op,
+                  llvm::all_equal(types) ? types.take_front() : types);
 }
 
 ParseResult cuda_tile::parseIndexTypes(OpAsmParser &parser,

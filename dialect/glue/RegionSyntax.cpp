@@ -106,7 +106,8 @@ ParseResult parseFunction(OpAsmParser &parser, OperationState &state) {
       }))
     properties.arg_attrs = builder.getArrayAttr(attributes);
   return failure(parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
-                 parseBody<ReturnOp>(parser, *state.addRegion(), parameters));
+                 parseBody<ReturnOp>(parser, *state.addRegion(), parameters) ||
+                 parser.parseOptionalAttrDict(state.attributes));
 }
 
 template <typename Function>
@@ -152,6 +153,7 @@ struct Carried {
     return failure(
         parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
         parseBody<ContinueOp>(parser, *state.addRegion(), parameters) ||
+        parser.parseOptionalAttrDict(state.attributes) ||
         parser.resolveOperands(initial, types, parser.getNameLoc(),
                                state.operands));
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mlir-c/IR.h"
+#include "mlir-c/Rewrite.h"
 #include "llvm/Support/LogicalResult.h"
 #include <string>
 
@@ -18,6 +19,9 @@ bool tilec_read_bytecode(MlirContext context, MlirStringRef bytes,
 }
 
 extern "C" bool tilec_is_bytecode(MlirStringRef bytes);
+
+// Returns whether it changed anything.
+extern "C" bool tilec_simplify(MlirOperation op, MlirRewriterBase rewriter);
 
 // Each returns false after it has emitted an error.
 extern "C" {

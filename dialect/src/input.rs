@@ -1,8 +1,10 @@
 //! From a file's bytes to a module.
 
-use crate::{Error, bytecode, capture, ffi, ir::prelude::*, root, verify};
+use crate::{Error, bytecode, capture, ffi, ir::prelude::*, nesting::check_nesting, root, verify};
 use melior::ir::Module;
 use std::borrow::Cow;
+
+const MLIR_BYTECODE: &[u8] = b"ML\xefR";
 
 /// Reads and verifies Tile IR bytecode, or MLIR as text or bytecode. Errors call the file `name`.
 pub fn read<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Result<Module<'c>, Error> {
@@ -23,6 +25,10 @@ pub(crate) fn as_module_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
         return Err("the text is UTF-16; save it as UTF-8".to_owned());
     }
     let text = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    if text.starts_with(MLIR_BYTECODE) {
+        return Ok(text.into());
+    }
+    check_nesting(text)?;
     let lines = || text.split_inclusive(|&byte| byte == b'\n');
     let is_aside = |line: &&[u8]| matches!(line.trim_ascii_start(), [] | [b'#' | b'!', ..] | [b'/', b'/', ..]);
     let (before, rest) = text.split_at(lines().take_while(is_aside).map(<[u8]>::len).sum());

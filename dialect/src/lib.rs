@@ -1,7 +1,8 @@
 //! What the IR is: the `cuda_tile` and `tile_gpu` dialects, typed views of them, their verifiers and
 //! Tile IR bytecode.
 
-mod bytecode;
+pub mod bytecode;
+pub mod canonical;
 pub mod cuda_tile;
 mod error;
 mod ffi;
@@ -9,8 +10,10 @@ mod generated;
 mod input;
 pub mod ir;
 pub mod layout;
+mod nesting;
 pub mod ods;
 pub mod opt;
+mod output;
 pub mod pass;
 mod position;
 pub mod tile_gpu;
@@ -18,7 +21,8 @@ pub mod upstream;
 mod verify;
 
 pub use error::{Error, capture};
-pub use ffi::{context, root};
+pub use ffi::{context, root, set_location};
 pub use input::read;
-pub use position::Position;
+pub use output::{Printing, print};
+pub use position::{Position, debug_scope};
 pub use verify::verify;

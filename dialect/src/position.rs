@@ -39,3 +39,16 @@ impl fmt::Display for Position {
         write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
     }
 }
+
+/// The scope in which a location lies once it is inlined.
+pub fn debug_scope(location: Location<'_>) -> Option<Attribute<'_>> {
+    if let Some(scoped) = DILoc::of(location.to_attribute()) {
+        Some(scoped.scope())
+    } else if location.is_call_site() {
+        debug_scope(location.call_site_caller())
+    } else if location.is_fused() {
+        (0..location.fused_num_locations()).find_map(|index| debug_scope(location.fused_location(index)))
+    } else {
+        location.is_name().then(|| debug_scope(location.name_child_location()))?
+    }
+}

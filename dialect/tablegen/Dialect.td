@@ -12,6 +12,7 @@ def CudaTile_Dialect : Dialect {
   let name = "cuda_tile";
   let cppNamespace = "::mlir::cuda_tile";
   let summary = "CUDA Tile IR 13.1 to 13.5";
+  let hasCanonicalizer = 1;
   let hasConstantMaterializer = 1;
   let useDefaultAttributePrinterParser = 1;
   let extraClassDeclaration = [{

@@ -12,6 +12,7 @@ mod pipeline;
 mod registry;
 mod remarks;
 mod rewrite;
+mod simplify;
 mod staging;
 
 pub use hardware::target::{TARGETS, Target};

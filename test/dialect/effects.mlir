@@ -51,9 +51,9 @@ cuda_tile.module @kernels {
   // CHECK-NEXT: divi
   // CHECK-NEXT: load_ptr_tko
   // CHECK-NEXT: tile_gpu.read
-  entry @only_arithmetic_is_hoisted(%p: tile<ptr<i32>>, %n: tile<i32>) {
+  entry @only_arithmetic_is_hoisted(%p: tile<ptr<i32>>, %n: tile<i32>, %end: tile<i32>) {
     %buffer = tile_gpu.alloc : !tile_gpu.buffer<[], i32, offsets = []>
-    for %i in (%n to %n, step %n) : tile<i32> {
+    for %i in (%n to %end, step %n) : tile<i32> {
       %a = muli %n, %n : tile<i32>
       %b = divi %n, %n signed : tile<i32>
       %c, %0 = load_ptr_tko weak %p : tile<ptr<i32>> -> tile<i32>, token

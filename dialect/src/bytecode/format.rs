@@ -11,6 +11,10 @@ pub const MAGIC: &[u8] = b"\x7fTileIR\0";
 pub const MAJOR_VERSION: u8 = 13;
 pub const MINOR_VERSIONS: RangeInclusive<u8> = 1..=5;
 
+/// Limits of our own, which bound the recursion of every walk.
+pub const MAX_REGION_DEPTH: usize = 256;
+pub const MAX_ATTRIBUTE_DEPTH: usize = 16;
+
 pub const PADDING: u8 = 0xcb;
 
 /// Set in a section's first byte if an alignment follows its length.
@@ -51,6 +55,11 @@ pub const NUMBER_TAGS: [(u64, Number, u8); 16] = [
     (22, Number::I4, 3),
     (130, Number::F8E5M3FNU, 4),
 ];
+
+/// The size of a constant's element, unless it is a boolean, which takes a bit.
+pub fn element_bytes(number: Number) -> usize {
+    (number.bits() - number.padding_bits()).div_ceil(8) as usize
+}
 
 #[derive(FromRepr)]
 pub enum TypeTag {

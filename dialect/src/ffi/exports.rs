@@ -2,12 +2,14 @@
 
 use super::{bytes, emit_error, raw, slice, with_context};
 use crate::{
-    Error, bytecode, input,
+    Error, bytecode,
+    canonical::{self, Rewriter},
+    input,
     ir::prelude::*,
     pass::{Options, PassDefinition},
     verify,
 };
-use melior::ContextRef;
+use melior::{ContextRef, RewriterBase};
 use mlir_sys::*;
 use std::{
     ffi::c_void,
@@ -84,6 +86,17 @@ unsafe extern "C" fn tilec_read_bytecode(
         Ok(())
     };
     unsafe { report(message, read) }
+}
+
+/// A pattern has no way to fail, and may have left the IR half rewritten, so a bug ends the process.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_simplify(op: MlirOperation, rewriter: MlirRewriterBase) -> bool {
+    let (op, base) = unsafe { (OpRef::from_raw(op), RewriterBase::from_raw(rewriter)) };
+    let simplify = || with_context(op.context(), |context| canonical::simplify(Rewriter::new(context, base, op)));
+    catch_unwind(AssertUnwindSafe(simplify)).unwrap_or_else(|_| {
+        emit_error(op.location(), "met a bug in tilec");
+        std::process::exit(1)
+    })
 }
 
 #[unsafe(no_mangle)]

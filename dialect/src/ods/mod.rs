@@ -5,5 +5,5 @@ mod schema;
 mod values;
 
 pub(crate) use draft::{Draft, Group};
-pub use schema::{Arity, AttributeField, Case, EnumSchema, Kind, OpSchema, Presence, ValueField};
+pub use schema::{Arity, AttributeField, Case, DefinitionSchema, EnumSchema, Kind, OpSchema, Presence, ValueField};
 pub(crate) use values::{FromAttribute, ToAttribute, attribute, enumeration, region, view};

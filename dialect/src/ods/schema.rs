@@ -9,6 +9,7 @@ use std::ops::Range;
 /// An op's fields, in the order of their declaration. `since` is a minor version of Tile IR 13.
 pub struct OpSchema {
     pub name: &'static str,
+    pub summary: &'static str,
     pub opcode: Option<u16>,
     pub since: u8,
     pub results: &'static [ValueField],
@@ -21,6 +22,8 @@ pub struct OpSchema {
 
 pub struct ValueField {
     pub name: &'static str,
+    /// The types that it takes, in words.
+    pub summary: &'static str,
     pub since: u8,
     pub arity: Arity,
 }
@@ -77,6 +80,14 @@ pub struct EnumSchema {
 pub struct Case {
     pub keyword: &'static str,
     pub since: u8,
+}
+
+/// A type or an attribute.
+pub struct DefinitionSchema {
+    pub mnemonic: &'static str,
+    pub summary: &'static str,
+    pub since: u8,
+    pub parameters: &'static [&'static str],
 }
 
 impl EnumSchema {

@@ -16,7 +16,7 @@ pub fn check(view: Op) -> Check {
             let signature = entry.function_type();
             ensure!(signature.result_count() == 0, "cannot have results");
             for parameter in inputs(signature) {
-                let is_scalar = Tile::of(parameter).is_some_and(|tile| tile.shape().is_empty());
+                let is_scalar = Tile::of(parameter).is_none_or(|tile| tile.shape().is_empty());
                 ensure!(is_scalar, "takes tiles of rank 0, not {parameter}");
             }
             function(op, signature, entry.arg_attrs())

@@ -150,7 +150,7 @@ fn tiling(source: Value, view: Value) -> Check {
 
 fn extents(results: &[Value], rank: usize) -> Check {
     ensure!(results.len() == rank, "gives a result for each of {rank} axes, not {}", results.len());
-    one_type(results, "results")
+    Ok(())
 }
 
 /// What the three views of tiles have in common.

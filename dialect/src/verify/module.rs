@@ -3,7 +3,7 @@
 use super::{Check, ensure};
 use crate::{
     cuda_tile::{Op, attributes::*},
-    ffi,
+    debug_scope, ffi,
     ir::prelude::*,
 };
 
@@ -15,7 +15,7 @@ pub fn check_contents(module: OpRef<'_>) -> Result<(), Finding<'_>> {
         let name = match Op::of(symbol) {
             Some(Op::Entry(entry)) => entry.sym_name(),
             Some(Op::TestingFunc(function)) => function.sym_name(),
-            Some(Op::Global(_)) if scope(symbol.location()).is_none() => continue,
+            Some(Op::Global(_)) if debug_scope(symbol.location()).is_none() => continue,
             Some(Op::Global(_)) => return Err((symbol, "cannot have a debug scope".to_owned())),
             _ => return Err((symbol, "cannot stand directly in a module, which holds entries and globals".to_owned())),
         };
@@ -26,7 +26,7 @@ pub fn check_contents(module: OpRef<'_>) -> Result<(), Finding<'_>> {
 }
 
 fn function_scope<'c>(location: Location<'c>, name: &str) -> Result<Option<DISubprogram<'c>>, String> {
-    let Some(scope) = scope(location) else { return Ok(None) };
+    let Some(scope) = debug_scope(location) else { return Ok(None) };
     let subprogram = DISubprogram::of(scope).ok_or("needs a subprogram as its debug scope")?;
     let linkage_name = ffi::text(subprogram.linkage_name().into()).unwrap_or_default();
     ensure!(linkage_name == name, "is called {name:?}, but its debug scope says {linkage_name:?}");
@@ -40,22 +40,10 @@ fn in_function(op: OpRef, function: Option<DISubprogram>) -> Check {
         !is_symbol && (name.starts_with("cuda_tile.") || name.starts_with("tile_gpu.")),
         "cannot stand inside an entry"
     );
-    let scopes =
-        std::iter::successors(scope(op.location()), |&scope| DILexicalBlock::of(scope).map(DILexicalBlock::scope));
+    let scopes = std::iter::successors(debug_scope(op.location()), |&scope| {
+        DILexicalBlock::of(scope).map(DILexicalBlock::scope)
+    });
     let is_in_function = |outermost| function.map(Attribute::from) == Some(outermost);
     ensure!(scopes.last().is_none_or(is_in_function), "has a debug scope that is not within that of its entry");
     Ok(())
-}
-
-/// The scope in which a location lies once it is inlined.
-fn scope(location: Location<'_>) -> Option<Attribute<'_>> {
-    if let Some(scoped) = DILoc::of(location.to_attribute()) {
-        Some(scoped.scope())
-    } else if location.is_call_site() {
-        scope(location.call_site_caller())
-    } else if location.is_fused() {
-        (0..location.fused_num_locations()).find_map(|index| scope(location.fused_location(index)))
-    } else {
-        location.is_name().then(|| scope(location.name_child_location()))?
-    }
 }

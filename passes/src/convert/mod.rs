@@ -21,6 +21,10 @@ use tilec_dialect::{
 };
 
 pub fn to_tile_gpu(kernel: Kernel) -> Result<(), Error> {
+    let mut parameters = kernel.body().parameters().into_iter().map(|parameter| parameter.r#type());
+    if let Some(other) = parameters.find(|&parameter| cuda_tile::types::Tile::of(parameter).is_none()) {
+        return Err(Error::at(kernel.entry.location(), format!("a launch passes numbers and pointers, not {other}")));
+    }
     let start = Cursor::before(kernel.context, kernel.body().ops()[0]);
     let token = cuda_tile::types::Token::new(kernel.context).into();
     let no_order = start.value(cuda_tile::ops::MakeToken::build(start.location, token));

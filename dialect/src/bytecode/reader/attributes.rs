@@ -1,6 +1,6 @@
 use super::{
     Reader,
-    format::AttributeTag,
+    format::{AttributeTag, MAX_ATTRIBUTE_DEPTH, element_bytes},
     stream::{Result, Stream, little_endian},
 };
 use crate::{
@@ -13,8 +13,6 @@ use melior::ir::{
     attribute::{ArrayAttribute, BoolAttribute, DictionaryAttribute, StringAttribute, TypeAttribute},
 };
 use rustc_hash::FxHashSet;
-
-const MAX_DEPTH: usize = 16;
 
 impl<'c> Reader<'c, '_> {
     /// An attribute whose kind the op's schema says. Elements have the type of the op's `result`.
@@ -60,8 +58,8 @@ impl<'c> Reader<'c, '_> {
     /// An attribute that starts with its kind.
     pub(super) fn tagged(&mut self, stream: &mut Stream, depth: usize) -> Result<Attribute<'c>> {
         let context = self.context;
-        if depth == MAX_DEPTH {
-            return Err(stream.fault(format!("attributes are nested more than {MAX_DEPTH} deep")));
+        if depth == MAX_ATTRIBUTE_DEPTH {
+            return Err(stream.fault(format!("attributes are nested more than {MAX_ATTRIBUTE_DEPTH} deep")));
         }
         let tag = stream.varint()?;
         Ok(
@@ -156,7 +154,7 @@ fn unpack(data: &[u8], number: Number, count: i64) -> Option<Vec<u64>> {
             _ => None,
         };
     }
-    let width = (number.bits() - number.padding_bits()).div_ceil(8) as usize;
+    let width = element_bytes(number);
     let patterns = data.chunks_exact(width).map(|bytes| little_endian(bytes) << number.padding_bits());
     (data.len() == width || data.len() == width * count).then(|| patterns.collect())
 }

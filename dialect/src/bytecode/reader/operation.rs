@@ -2,7 +2,7 @@
 
 use super::{
     Reader,
-    format::schema_of,
+    format::{MAX_REGION_DEPTH, schema_of},
     stream::{Result, Stream},
 };
 use crate::{
@@ -11,8 +11,6 @@ use crate::{
     ods::{Arity, Draft, OpSchema},
 };
 use melior::ir::{Block, Region};
-
-const MAX_DEPTH: usize = 256;
 
 impl<'c> Reader<'c, '_> {
     /// A region of one block, which `fill` fills while the parameters are in scope.
@@ -120,7 +118,9 @@ impl<'c> Reader<'c, '_> {
     fn region(&mut self, location: Location<'c>, stream: &mut Stream, depth: usize) -> Result<Region<'c>> {
         match stream.varint()? {
             0 => Ok(Region::new()),
-            1 if depth > MAX_DEPTH => Err(stream.fault(format!("regions are nested more than {MAX_DEPTH} deep"))),
+            1 if depth > MAX_REGION_DEPTH => {
+                Err(stream.fault(format!("regions are nested more than {MAX_REGION_DEPTH} deep")))
+            }
             1 => {
                 let parameters = stream.list(|stream| self.any_type(stream))?;
                 self.region_of(&parameters, location, |reader, block| {

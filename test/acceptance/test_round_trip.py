@@ -1,0 +1,15 @@
+"""A slice of `make round-trip`, at every version of the bytecode."""
+
+import numpy as np
+import pytest
+
+from case import export_bytecode, select_cases
+from round_trip import find_fault
+
+
+@pytest.mark.parametrize("version", ["13.1", "13.2", "13.3", "13.4", "13.5"])
+@pytest.mark.parametrize("name", ["attention_d64_causal_ragged", "masked_scatter_with_i64_indices"])
+def test_bytecode_comes_back_the_same(name, version, tmp_path):
+    [case] = select_cases([name])
+    export_bytecode(case, case.build(np.random.default_rng(0)), tmp_path / "k.tilebc", version)
+    assert find_fault(tmp_path / "k.tilebc", "sm_120") is None
