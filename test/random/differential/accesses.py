@@ -9,7 +9,7 @@ import numpy as np
 
 from .builder import Builder
 from .elements import Array, Number, require
-from .ir import TOKEN, Op, Promise, Shape, Tile, Value, types
+from .ir import TOKEN, Buffer, Op, Promise, Shape, Tile, Value, types
 from .memory import Memory, are_distinct
 from .shapes import placeholders
 
@@ -33,6 +33,20 @@ def make_token(g: Builder) -> Value:
 
 def join_tokens(g: Builder, tokens: list[Value]) -> Value:
     return g.pure(f"join_tokens {placeholders(0, len(tokens))} : token", tokens, TOKEN, lambda *each: reduce(or_, each))
+
+
+def alloca(g: Builder, tile: Tile) -> Value:
+    """Room for the tile, to be written before it is read."""
+    pointer = g.buffer(tile.number)
+    buffer, scope = pointer.argument, g.one_of("", " global")
+    assert isinstance(buffer, Buffer)
+
+    def meaning(memory: Memory) -> list[Array]:
+        memory.contents.pop(buffer.identity, None)
+        return [memory.address(buffer)]
+
+    text = f"alloca num_elem = {tile.size}, alignment = 128{scope} : {pointer.type}"
+    return g.add(Op(text, [], [Value(pointer.type)], meaning))[0]
 
 
 def waiting(g: Builder, token: Value, position: int) -> str:

@@ -72,6 +72,7 @@ class Number:
 
 
 I1 = Number("i1", 1, np.bool_)
+I4 = Number("i4", 4, ml_dtypes.int4)
 I8 = Number("i8", 8, np.int8)
 I16 = Number("i16", 16, np.int16)
 I32 = Number("i32", 32, np.int32)
@@ -83,6 +84,7 @@ TF32 = Number("tf32", 32, np.float32, 11)
 F64 = Number("f64", 64, np.float64, 53)
 E4M3 = Number("f8E4M3FN", 8, ml_dtypes.float8_e4m3fn, 4)
 E5M2 = Number("f8E5M2", 8, ml_dtypes.float8_e5m2, 3)
+E2M1 = Number("f4E2M1FN", 4, ml_dtypes.float4_e2m1fn, 2)
 E8M0 = Number("f8E8M0FNU", 8, ml_dtypes.float8_e8m0fnu, 1)
 
 INTEGERS = (I8, I16, I32, I64)

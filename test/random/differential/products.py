@@ -1,14 +1,16 @@
 """Matrix products and their meanings."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from . import nibbles
 from .accesses import require_exact_sum
 from .arithmetic import binary, constant, read_as
 from .builder import Builder
-from .elements import ARITHMETIC_FLOATS, BF16, E4M3, E5M2, E8M0, F16, F32, F64, I8, I32, TF32, Array
+from .elements import ARITHMETIC_FLOATS, BF16, E2M1, E4M3, E5M2, E8M0, F16, F32, F64, I8, I32, TF32, Array, Number
 from .ir import Shape, Tile, Value, types
 from .places import whole_place
 from .shapes import permute
@@ -49,7 +51,7 @@ def factor(g: Builder, tile: Tile, reuse: float) -> Value:
         axes = [*range(len(tile.shape) - 2), len(tile.shape) - 1, len(tile.shape) - 2]
         return permute(g, factor(g, tile.shaped([tile.shape[axis] for axis in axes]), reuse), axes)
     if kind == "converted":
-        return convert(g, fresh(g, tile.of(g.one_of(F32, F16, BF16, E4M3, I8))), tile.number)
+        return convert(g, fresh(g, tile.of(g.one_of(F32, F16, BF16, E2M1, E4M3, I8))), tile.number)
     value = obtain(g, tile, reuse)
     if tile.number.is_float:
         value = small(g, value)
@@ -58,19 +60,20 @@ def factor(g: Builder, tile: Tile, reuse: float) -> Value:
     return value
 
 
+def exact_product(total: Number, a: Array, b: Array, c: Array) -> Any:
+    # Tensor cores keep fewer bits of a sum than its type has.
+    require_exact_sum(total, 2 * (abs(a) @ abs(b) + abs(c)), a, b, c)
+    return a @ b + c
+
+
 def multiply(g: Builder, lhs: Value, rhs: Value, acc: Value) -> Value:
     operands, signs = [lhs, rhs, acc], [g.one_of("signed", "unsigned") for _ in range(2)]
 
     def whole(a: Array, b: Array, c: Array) -> Any:
         return (read_as(signs[0], I8, a).astype(float) @ read_as(signs[1], I8, b).astype(float)).astype(np.int64) + c
 
-    def exact(a: Array, b: Array, c: Array) -> Any:
-        # Tensor cores keep fewer bits of a sum than its type has.
-        require_exact_sum(acc.number, 2 * (abs(a) @ abs(b) + abs(c)), a, b, c)
-        return a @ b + c
-
     def scaled(a: Array, b: Array, c: Array, a_scale: Array, b_scale: Array) -> Any:
-        return exact(a * a_scale.repeat(32, -1), b * b_scale.repeat(32, -2), c)
+        return exact_product(F32, a * a_scale.repeat(32, -1), b * b_scale.repeat(32, -2), c)
 
     if lhs.number is I8:
         return g.pure(f"mmai $0, $1, $2 {' '.join(signs)} : {types(operands)}", operands, acc.type, whole)
@@ -80,7 +83,26 @@ def multiply(g: Builder, lhs: Value, rhs: Value, acc: Value) -> Value:
             buffer = g.buffer(E8M0, (1, 2, 4))
             operands.append(load_from(g, buffer, whole_place(g, buffer, shape)))
         return g.pure(f"mmaf_scaled $0, $1, $2, $3, $4 : {types(operands)}", operands, acc.type, scaled)
-    return g.pure(f"mmaf $0, $1, $2 : {types(operands)}", operands, acc.type, exact)
+    return g.pure(f"mmaf $0, $1, $2 : {types(operands)}", operands, acc.type, partial(exact_product, acc.number))
+
+
+def four_bit_product(g: Builder) -> None:
+    (m, n, k), run = (g.power_of_two(8) * 16 for _ in range(3)), g.one_of(16, 32)
+    k, factors, scales = max(k, run), [], []
+    scale = E8M0 if run == 32 or g.chance(0.5) else E4M3
+    for shape, scale_shape in ((m, k), (m, k // run)), ((k, n), (k // run, n)):
+        is_transposed = g.chance(0.5)
+        rows, columns = shape[::-1] if is_transposed else shape
+        unpacked = nibbles.unpack(g, obtain(g, Tile((rows, columns // 2), I8), 0.2), Tile((rows, columns), E2M1))
+        factors.append(permute(g, unpacked, [1, 0]) if is_transposed else unpacked)
+        buffer = g.buffer(scale, (2, 4, 8))
+        scales.append(load_from(g, buffer, whole_place(g, buffer, scale_shape)))
+
+    def meaning(a: Array, b: Array, c: Array, a_scale: Array, b_scale: Array) -> Any:
+        return exact_product(F32, a * a_scale.repeat(run, 1), b * b_scale.repeat(run, 0), c)
+
+    operands = [*factors, initial_sum(g, Tile((m, n), F32)), *scales]
+    g.offer(g.pure(f"mmaf_scaled $0, $1, $2, $3, $4 : {types(operands)}", operands, operands[2].type, meaning))
 
 
 def initial_sum(g: Builder, tile: Tile) -> Value:

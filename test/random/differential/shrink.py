@@ -73,7 +73,7 @@ class Shrinker:
                 yield [op], {value: operand}
         if value.type == TOKEN or not isinstance(value.type, Tile) or not op.operands:
             return
-        if value.type.is_pointer:
+        if value.type.is_pointer or value.number.bits == 4:
             return
         for choice in (1, 0) if value.number.precision != 1 else (1,):
             new = constant(self.g, value.type, choice)

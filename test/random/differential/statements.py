@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from . import accesses, arithmetic
+from . import accesses, arithmetic, nibbles
 from .accesses import UPDATES
-from .arithmetic import binary, compare, computable, constant, reinterpret, select, signed_binary, unary
+from .arithmetic import binary, cast, compare, computable, constant, reinterpret, select, signed_binary, unary
 from .builder import Builder
 from .collectives import aggregate
-from .elements import ARITHMETIC_FLOATS, F32, F64, I1, I8, I32, I64, INTEGERS, require
+from .elements import ARITHMETIC_FLOATS, E2M1, E4M3, F32, F64, I1, I4, I8, I32, I64, INTEGERS, require
 from .ir import Tile, Value
-from .places import place, pointer_place
-from .products import factor, initial_sum, multiply, random_product
+from .places import place, pointer_place, whole_place
+from .products import factor, four_bit_product, initial_sum, multiply, random_product
 from .shapes import broadcast, cat, extract, insert, permute, reshape
 from .values import adapt, convert, fresh, load_from, obtain, part_of, pick, slice_indices, small
 
@@ -98,6 +98,41 @@ def repack(g: Builder) -> None:
     g.offer(reshape(g, value, g.split(value.tile.size.bit_length() - 1, g.between(1, 3))))
 
 
+def four_bits(g: Builder) -> None:
+    value = pick(g)
+    if g.chance(0.5):
+        value = convert(g, value, I8)
+        shape = g.split(value.tile.size.bit_length(), g.between(1, 3))
+        value = nibbles.unpack(g, value, Tile(shape, g.one_of(I4, E2M1)))
+    elif value.number.is_float:
+        # Adding gives a zero a known sign.
+        value = small(g, computable(g, value))
+        value = cast(g, binary(g, "addf", value, constant(g, value.tile, g.one_of(0, 0.25, 0.75))), E2M1)
+    else:
+        value = cast(g, convert(g, value, g.one_of(*INTEGERS)), I4)
+    for _ in range(g.between(0, 2) if value.shape else 0):
+        shape, rank = value.shape, len(value.shape)
+        part = part_of(g, shape, max(value.tile.size // 2, 1))
+        match g.one_of("permute", "extract", "cat"):
+            case "permute":
+                value = permute(g, value, g.random.sample(range(rank), rank))
+            case "extract":
+                value = extract(g, value, part, slice_indices(g, shape, part))
+            case _:
+                value = cat(g, value, value, g.between(0, rank - 1))
+    wider = g.one_of(*(INTEGERS if value.number is I4 else (*ARITHMETIC_FLOATS, E4M3)))
+    g.offer(nibbles.pack(g, value) if g.chance(0.5) else cast(g, value, wider, g.one_of("signed", "unsigned")))
+
+
+def through_local_memory(g: Builder) -> None:
+    value = pick(g)
+    shape, rank = value.shape, len(value.shape)
+    buffer = accesses.alloca(g, value.tile)
+    done = accesses.store(g, whole_place(g, buffer, shape), value, accesses.make_token(g))
+    pointers = permute(g, whole_place(g, buffer, shape).pointers, g.random.sample(range(rank), rank))
+    g.offer(accesses.load(g, accesses.Pointers(pointers, None), done)[0])
+
+
 def collective(g: Builder) -> None:
     value, name = pick(g), g.one_of("reduce", "reduce", "scan")
     require(len(value.shape) > 0, "has no axis")
@@ -156,8 +191,11 @@ STRAIGHT: dict[Statement, float] = {
     elementwise: 4,
     rearrange: 4,
     repack: 0.7,
+    four_bits: 0.5,
+    through_local_memory: 0.3,
     collective: 3,
     product: 2,
+    four_bit_product: 0.2,
     store: 2.5,
     atomic: 1,
 }

@@ -1,0 +1,69 @@
+"""Views of `f4E2M1FN`, whose elements are packed in pairs, the first in the low half of its byte."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from text_kernels import assert_same_floats, loaded, run, stored
+
+GPUS = ("sm_80", "sm_120")
+
+
+def packed(codes):
+    return (codes[..., ::2] | codes[..., 1::2] << 4).astype(np.int8)
+
+
+def view(tile, order):
+    """Of a tensor of 20 rows and 44 columns, in rows of 48."""
+    tensor = "tensor_view<20x44xf4E2M1FN, strides=[48,1]>"
+    kind = f"partition_view<tile=({tile}), padding_value = zero, {tensor}, dim_map={order}>"
+    lines = f"""%tensor = make_tensor_view %packed, shape = [20, 44], strides = [48, 1] : {tensor}
+        %view = make_partition_view %tensor : {kind}"""
+    return lines, kind
+
+
+def covered(shape, order):
+    """The rows and columns of the tile with the indices (1, 1)."""
+    rows, columns = (shape[axis] for axis in order)
+    return np.s_[rows : 2 * rows, columns : 2 * columns]
+
+
+EACH_TILING = pytest.mark.parametrize(
+    ("shape", "order"), [((16, 32), [0, 1]), ((32, 16), [1, 0]), ((4, 2), [0, 1]), ((8, 1), [0, 1])]
+)
+
+
+@EACH_TILING
+@pytest.mark.parametrize("gpu", GPUS)
+def test_load(shape, order, gpu):
+    tile = "x".join(map(str, shape))
+    lines, kind = view(tile, order)
+    text = f"""entry @k(%packed: tile<ptr<f4E2M1FN>>, %out: tile<ptr<f32>>, %i: tile<i32>) {{
+        {lines}
+        %narrow, %done = load_view_tko weak %view[%i, %i] : {kind}, tile<i32> -> tile<{tile}xf4E2M1FN>, token
+        %wide = ftof %narrow : tile<{tile}xf4E2M1FN> -> tile<{tile}xf32>
+        {stored("wide", "%out", "f32", tile)}
+    }}"""
+    codes = np.random.default_rng(0).integers(16, size=(20, 48), dtype=np.uint8)
+    values = np.pad(codes[:, :44].view(ml_dtypes.float4_e2m1fn).astype(float), (0, 32))
+    found = run(text, ("i8", packed(codes)), ("f32", np.ones(shape)), 1, gpu=gpu).arrays[1]
+    assert_same_floats(found.ravel(), values[covered(shape, order)].transpose(order).ravel(), tile)
+
+
+@EACH_TILING
+@pytest.mark.parametrize("gpu", GPUS)
+def test_store_rounds_and_spares_its_neighbours(shape, order, gpu):
+    tile = "x".join(map(str, shape))
+    lines, kind = view(tile, order)
+    text = f"""entry @k(%packed: tile<ptr<f4E2M1FN>>, %in: tile<ptr<f32>>, %i: tile<i32>) {{
+        {lines} {loaded("wide", "%in", "f32", tile)}
+        %narrow = ftof %wide : tile<{tile}xf32> -> tile<{tile}xf4E2M1FN>
+        store_view_tko weak %narrow, %view[%i, %i] : tile<{tile}xf4E2M1FN>, {kind}, tile<i32> -> token
+    }}"""
+    rng = np.random.default_rng(0)
+    codes, values = rng.integers(16, size=(20, 48), dtype=np.uint8), rng.integers(-60, 61, shape) / 8
+    found = run(text, ("i8", packed(codes)), ("f32", values), 1, gpu=gpu).arrays[0]
+    whole = np.pad(codes, (0, 32))
+    whole[covered(shape, order)] = values.transpose(order).astype(ml_dtypes.float4_e2m1fn).view(np.uint8)
+    codes[:, :44] = whole[:20, :44]
+    np.testing.assert_array_equal(found, packed(codes))
