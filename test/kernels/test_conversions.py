@@ -10,8 +10,8 @@ from text_kernels import DTYPES, assert_same_floats, elementwise
 
 INTEGERS = {"i1": 1, "i8": 8, "i16": 16, "i32": 32, "i64": 64}
 FLOATS = [*FORMATS, "f8E8M0FNU"]
-# One that converts fp8 and tf32 by arithmetic, and one that has instructions for them.
-GPUS = ("sm_80", "sm_90")
+# They differ in which of bf16, tf32 and fp8 they have instructions for.
+GPUS = ("sm_75", "sm_80", "sm_90")
 
 
 def width(number):

@@ -60,7 +60,9 @@ def test_rounding(name, number):
     rows, names = list(zip(*map(as_floats, columns))), ", ".join(f"%x{at}" for at in range(len(columns)))
     cases = [(mode, flush) for mode in DIRECTED for flush in (["", "flush_to_zero"] if number == "f32" else [""])]
     ops = [(f"{name} {names} rounding<{mode}> {flush} : tile<Nx{number}>", number) for mode, flush in cases]
-    found = zip(*(elementwise(ops, [(number, column) for column in columns], gpu) for gpu in ("sm_80", "sm_90")))
+    found = zip(
+        *(elementwise(ops, [(number, column) for column in columns], gpu) for gpu in ("sm_75", "sm_80", "sm_90"))
+    )
     for (mode, flush), outcomes in zip(cases, found):
         clean = flushed if flush else float
         with np.errstate(all="ignore"):
@@ -97,7 +99,7 @@ def test_exact_functions(number):
             "minf %x0, %x1 propagate_nan": np.where(zeros, -(-x - y), np.minimum(x, y)),
         }
     ops = [(f"{text} : tile<Nx{number}>", number) for text in expected]
-    for gpu in "sm_80", "sm_90":
+    for gpu in "sm_75", "sm_80", "sm_90":
         for text, found in zip(expected, elementwise(ops, [(number, column) for column in columns], gpu)):
             assert_same_floats(found, expected[text], f"{text} on {gpu}", x, y)
 

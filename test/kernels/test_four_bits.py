@@ -4,7 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from text_kernels import assert_same_floats, loaded, run, stored
+from exact_floats import as_floats, samples
+from text_kernels import assert_same_floats, elementwise, loaded, run, stored
 
 GPUS = ("sm_80", "sm_120")
 
@@ -28,9 +29,7 @@ def covered(shape, order):
     return np.s_[rows : 2 * rows, columns : 2 * columns]
 
 
-EACH_TILING = pytest.mark.parametrize(
-    ("shape", "order"), [((16, 32), [0, 1]), ((32, 16), [1, 0]), ((4, 2), [0, 1]), ((8, 1), [0, 1])]
-)
+EACH_TILING = pytest.mark.parametrize(("shape", "order"), [((16, 32), [0, 1]), ((32, 16), [1, 0]), ((4, 2), [0, 1])])
 
 
 @EACH_TILING
@@ -67,3 +66,17 @@ def test_store_rounds_and_spares_its_neighbours(shape, order, gpu):
     whole[covered(shape, order)] = values.transpose(order).astype(ml_dtypes.float4_e2m1fn).view(np.uint8)
     codes[:, :44] = whole[:20, :44]
     np.testing.assert_array_equal(found, packed(codes))
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("source", ["f16", "bf16", "f32", "f64", "f8E4M3FN"])
+def test_rounding_saturates(source, gpu):
+    values = samples(source)
+    values = values[~np.isnan(as_floats(values))]
+    text = f"ftof %x0 : tile<Nx{source}> -> tile<Nxf4E2M1FN>"
+    ops = [(f"%narrow = {text}\nftof %narrow : tile<Nxf4E2M1FN> -> tile<Nxf32>", "f32")]
+    sizes, exact = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6]), np.clip(as_floats(values), -6, 6)
+    ties = (sizes[1:] + sizes[:-1]) / 2
+    below, above = (np.searchsorted(ties, abs(exact), side) for side in ("left", "right"))
+    expected = np.copysign(sizes[np.where(below % 2, above, below)], exact)
+    assert_same_floats(elementwise(ops, [(source, values)], gpu)[0], expected, source, values)

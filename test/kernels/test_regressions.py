@@ -78,3 +78,17 @@ def test_bf16_atomics_on_both_halves_of_a_word(gpu):
     }}"""
     x = whole(256)
     np.testing.assert_array_equal(run(text, ("bf16", x), gpu=gpu, grid=3).arrays[0].astype(int), x + 3)
+
+
+@pytest.mark.parametrize("depth", [16, 128])
+def test_narrow_unaligned_factor(gpu, depth):
+    text = f"""entry @k(%pa: tile<ptr<f16>>, %pb: tile<ptr<f16>>, %out: tile<ptr<f32>>) {{
+        {loaded("a", "%pa", "f16", f"64x{depth}")} {loaded("b", "%pb", "f16", f"{depth}x16")}
+        %none = constant <f32: 0.0> : tile<64x16xf32>
+        %sum = mmaf %a, %b, %none : tile<64x{depth}xf16>, tile<{depth}x16xf16>, tile<64x16xf32>
+        {stored("sum", "%out", "f32", "64x16")}
+    }}"""
+    a, b = whole(64, depth), whole(depth, 16)
+    np.testing.assert_array_equal(
+        run(text, ("f16", a), ("f16", b), ("f32", np.ones((64, 16))), gpu=gpu).arrays[2], a @ b
+    )

@@ -85,12 +85,13 @@ def loaded(name, base, number, shape):
         %{name} = reshape %{name}_flat : {flat} -> tile<{shape}x{number}>"""
 
 
-def stored(name, base, number, shape):
+def stored(name, base, number, shape, after=""):
     count = math.prod(map(int, shape.split("x")))
     flat = f"tile<{count}x{number}>"
     return f"""{pointers(f"{name}_to", base, number, count)}
         %{name}_out = reshape %{name} : tile<{shape}x{number}> -> {flat}
-        store_ptr_tko weak %{name}_to, %{name}_out : tile<{count}xptr<{number}>>, {flat} -> token"""
+        store_ptr_tko weak %{name}_to, %{name}_out {after and f"token={after}"}
+          : tile<{count}xptr<{number}>>, {flat} -> token"""
 
 
 def vector_view(name, number, size, tile):
@@ -120,7 +121,8 @@ def elementwise(ops, inputs, gpu="sm_80"):
                 f"%x{position}, %t{position} = load_view_tko weak {place} : {view}, tile<i32> -> {tile}, token",
             ]
         else:
-            lines += [*making, f"%x{position} = " + ops[position - len(inputs)][0].replace("<Nx", f"<{BLOCK}x")]
+            *before, last = ops[position - len(inputs)][0].replace("<Nx", f"<{BLOCK}x").split("\n")
+            lines += [*making, *before, f"%x{position} = {last}"]
             lines.append(f"store_view_tko weak %x{position}, {place} : {tile}, {view}, tile<i32> -> token")
     parameters = ", ".join(f"%p{position}: tile<ptr<{number}>>" for position, (number, _) in enumerate(arguments))
     text = "\n".join([f"entry @elementwise({parameters}) {{", *lines, "}"])

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .accesses import Pointers
+from .accesses import Pointers, make_token, store
 from .arithmetic import binary, cast, compare, offset
 from .builder import Builder, Index
-from .elements import I8, I16, I32, I64, Number, require
+from .elements import F32, I8, I16, I32, I64, Number, require
 from .ir import Op, Tile, Value
-from .places import bound, condition, pointer_place, scalar, splat
+from .places import bound, condition, place, pointer_place, scalar, splat
 from .products import factor, initial_sum, multiply, random_product
 from .statements import STRAIGHT, Statement, combine
-from .values import adapt, load_from, obtain, pick, small, source
+from .values import adapt, convert, load_from, obtain, pick, small, source
 
 
 def statements(g: Builder, count: int) -> None:
@@ -22,6 +22,10 @@ def statements(g: Builder, count: int) -> None:
     for _ in range(count):
         statement = g.weighted(weights)
         any(g.attempt(statement) for _ in range(3))
+
+
+def holds_numbers(value: Value) -> bool:
+    return isinstance(value.type, Tile) and not value.type.is_pointer
 
 
 def tokens(g: Builder, buffers: list[Value]) -> list[Value]:
@@ -122,7 +126,7 @@ def carried_pointers(g: Builder) -> Carried:
 def carried_product(g: Builder) -> Carried:
     shapes = random_product(g, pick(g) if g.scope.tiles and g.chance(0.3) else None)
     tiles = shapes.lhs, shapes.rhs
-    streams = {side: stream(g, tile) for side, tile in enumerate(tiles) if g.chance(0.3)}
+    streams = {side: stream(g, tile) for side, tile in enumerate(tiles) if g.chance(0.2)}
     invariant = {side: factor(g, tile, 0.5) for side, tile in enumerate(tiles) if g.chance(0.12)}
 
     def advance(current: list[Value]) -> list[Value]:
@@ -149,12 +153,27 @@ def loop_range(g: Builder, number: Number, is_unsigned: bool, trips: int) -> tup
     return first, max(first + trips * step - g.between(0, step - 1), low), step
 
 
+def nested_product(g: Builder) -> Carried:
+    """As in a persistent kernel: each trip sums a product in a loop of its own, and stores it."""
+    output = g.buffer(F32)
+
+    def advance(current: list[Value]) -> list[Value]:
+        run_loop(g, [carried_product(g)])
+        total = convert(g, [value for value in g.scope.tiles if value.shape][-1], F32)
+        return [store(g, place(g, output, total.shape, "store"), total, current[0])]
+
+    return Carried([make_token(g)], advance)
+
+
 def loop(g: Builder) -> None:
-    kinds = {carried_tile: 3.0, carried_product: 4.0, carried_pointers: 1.0}
-    plans = [g.weighted(kinds)(g) for _ in range(g.one_of(1, 1, 2, 2, 3))]
+    kinds = {carried_tile: 3, carried_product: 4, carried_pointers: 1, nested_product: 0 if g.scope.enclosing else 1.5}
+    run_loop(g, [g.weighted(kinds)(g) for _ in range(g.one_of(2, 2, 3) if g.spoils(0.7) else 1)])
+
+
+def run_loop(g: Builder, plans: list[Carried]) -> None:
     buffers, may_write = list(g.scope.tokens) if g.chance(0.8) else [], g.scope.may_write and g.chance(0.6)
     initial = [value for plan in plans for value in plan.initial] + tokens(g, buffers)
-    is_counted, trips = not g.spoils(0.4), g.one_of(0, 1, 2, 3, 3, 4, 5, 5, 7)
+    is_counted, trips = not g.spoils(0.4), g.one_of(0, 1, 2, 3, 3, 4, 5, 5, 8, 11)
     number, is_unsigned = g.weighted({I32: 8, I64: 2, I16: 0.5, I8: 0.5}), is_counted and g.chance(0.2)
     first, end, step = loop_range(g, number, is_unsigned, trips)
     bounds = [scalar(g, int(number.fit(np.uint64(value % 2**64))), number) for value in (first, end, step)]
@@ -178,18 +197,18 @@ def loop(g: Builder) -> None:
         g.scope.leave_trip = leave_trip = ending(["continue"] if is_counted else ["continue", "break"], following)
         if not is_counted:
             leave_if(g, compare(g, "greater_than_or_equal", counter, bounds[1]), ending(["break"], [counter]))
-        g.offer(*(value for value in current if not value.tile.is_pointer and g.chance(0.5)))
+        g.offer(*(value for value in current if holds_numbers(value) and g.chance(0.5)))
         position = 0
         for plan in plans:
-            statements(g, g.one_of(0, 0, 1, 2))
+            statements(g, g.between(1, 2) if g.spoils(0.6) else 0)
             span = slice(position, position := position + len(plan.initial))
             current[span] = plan.advance(current[span])
             if g.spoils(0.15):
                 leave_if(g, decision(g), leave_trip)
-        statements(g, g.one_of(0, 0, 1) if buffers else 0)
+        statements(g, int(g.spoils(0.4)))
         ending(["continue"], following)()
     name = "loop" if not is_counted else "for unsigned" if is_unsigned else "for"
     operands = [*bounds, *initial] if is_counted else [bounds[0], *initial]
     results = [Value(value.type) for value in (initial if is_counted else operands)]
     results = g.add(Op(name, operands, results, regions=[body]))
-    g.offer(*(value for value in take_tokens(g, buffers, results) if not value.tile.is_pointer))
+    g.offer(*(value for value in take_tokens(g, buffers, results) if holds_numbers(value)))

@@ -250,7 +250,7 @@ def view_place(g: Builder, buffer: Value, shape: Shape, use: str) -> ViewTile:
             extents[axis] = extent + last if use == "load" else last
         else:
             # Accesses to a buffer that is written stay close, so that they overlap.
-            chosen = index(g, 12 if rank < 3 and prod(shape) <= 4096 and buffer not in g.scope.tokens else 1)
+            chosen = index(g, 12 if rank < 3 and prod(shape) <= 8192 and buffer not in g.scope.tokens else 1)
             indices.append(cast(g, chosen.value, index_number))
             extents[dim_map[axis]] = chosen.limit * step + last
     base, strides = base_pointer(g, buffer), strides_for(g, extents, use == "load")

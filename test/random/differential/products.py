@@ -12,9 +12,9 @@ from .arithmetic import binary, constant, read_as
 from .builder import Builder
 from .elements import ARITHMETIC_FLOATS, BF16, E2M1, E4M3, E5M2, E8M0, F16, F32, F64, I8, I32, TF32, Array, Number
 from .ir import Shape, Tile, Value, types
-from .places import whole_place
+from .places import view_place, whole_place
 from .shapes import permute
-from .values import convert, fresh, load_from, obtain, small
+from .values import convert, fresh, load_from, obtain, small, source
 
 FACTORS = {F16: 10, BF16: 3, TF32: 3, F32: 2, F64: 1.5, I8: 3, E4M3: 1, E5M2: 1}
 
@@ -34,7 +34,10 @@ def random_product(g: Builder, like: Value | None = None) -> Product:
     total = I32 if factor is I8 else F64 if factor is F64 else F16 if half_sum else F32
     largest = min(max(g.index_bits // 2 + 1, 4), 6 if factor in (F32, F64) else 7)
     m, n, k = (1 << (g.between(0, largest) if g.chance(0.25) else g.between(4, largest)) for _ in range(3))
-    if g.chance(0.1):
+    if not g.spoils(0.8):
+        # Tall enough for the instructions of a group of four warps.
+        m = g.one_of(64, 64, 128, 128, 256) if factor not in (F32, F64) else m
+    elif g.chance(0.2):
         m, n, k = g.random.sample([g.one_of(128, 256, 512), g.one_of(1, 8, 16, 32, 64), g.one_of(1, 8, 16, 32)], 3)
     batch: Shape = (g.one_of(1, 2, 2, 4, 8),) if g.chance(0.15) and max(m * n, m * k, n * k) <= 1024 else ()
     if like and len(like.shape) in (2, 3) and max(like.shape) <= 128:
@@ -46,13 +49,17 @@ def random_product(g: Builder, like: Value | None = None) -> Product:
 
 
 def factor(g: Builder, tile: Tile, reuse: float) -> Value:
-    kind = g.weighted({"plain": 10, "transposed": 3, "converted": 2, "shifted": 1})
+    kind = g.weighted({"plain": 6, "view": 6, "transposed": 3, "converted": 2, "shifted": 1})
     if kind == "transposed":
         axes = [*range(len(tile.shape) - 2), len(tile.shape) - 1, len(tile.shape) - 2]
         return permute(g, factor(g, tile.shaped([tile.shape[axis] for axis in axes]), reuse), axes)
     if kind == "converted":
-        return convert(g, fresh(g, tile.of(g.one_of(F32, F16, BF16, E2M1, E4M3, I8))), tile.number)
-    value = obtain(g, tile, reuse)
+        return convert(g, fresh(g, tile.of(g.one_of(F32, F16, BF16, E4M3, I8))), tile.number)
+    if kind == "view":
+        buffer = source(g, tile.number)
+        value = load_from(g, buffer, view_place(g, buffer, tile.shape, "load"))
+    else:
+        value = obtain(g, tile, reuse)
     if tile.number.is_float:
         value = small(g, value)
     if kind == "shifted" and tile.number in ARITHMETIC_FLOATS:
