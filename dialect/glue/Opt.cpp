@@ -1,5 +1,6 @@
 // `mlir-opt`'s main, with passes written in Rust and with Tile IR bytecode.
 
+#include "OptExtension.h"
 #include "Rust.h"
 #include "Types.h"
 #include "Upstream.h"
@@ -11,8 +12,8 @@
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/ToolOutputFile.h"
 #include "llvm/Support/WithColor.h"
 #include <deque>
 
@@ -59,6 +60,8 @@ public:
       values.push_back(wrap(StringRef(option.getValue())));
     if (!tilec_run_pass(info.definition, wrap(getOperation()), values.data()))
       signalPassFailure();
+    if (tilec::optExtension && tilec::optExtension->onlyReads(info.name))
+      markAllAnalysesPreserved();
   }
 
 private:
@@ -69,6 +72,42 @@ private:
 bool fail(const Twine &message) {
   llvm::WithColor::error() << message << '\n';
   return false;
+}
+
+/// Writes beside a file and then replaces it. A pipe or device is written to.
+bool writeWhole(StringRef name, function_ref<bool(raw_ostream &)> write) {
+  namespace fs = llvm::sys::fs;
+  auto refuse = [&](std::error_code error) {
+    return fail("cannot write '" + name + "': " + error.message());
+  };
+  auto writeTo = [&](llvm::raw_fd_ostream &out) {
+    bool written = write(out);
+    out.flush();
+    std::error_code error = out.error();
+    out.clear_error();
+    return error ? refuse(error) : written;
+  };
+  SmallString<128> path(name);
+  fs::file_status old;
+  bool exists = !fs::status(name, old);
+  std::error_code error;
+  if (exists && !fs::is_regular_file(old)) {
+    llvm::raw_fd_ostream out(name, error);
+    return error ? refuse(error) : writeTo(out);
+  }
+  if (exists && ((error = fs::access(name, fs::AccessMode::Write)) ||
+                 (error = fs::real_path(name, path))))
+    return refuse(error);
+  llvm::Expected<fs::TempFile> staged = fs::TempFile::create(
+      path + ".%%%%%%",
+      exists ? old.permissions() : fs::all_read | fs::all_write);
+  if (!staged)
+    return refuse(llvm::errorToErrorCode(staged.takeError()));
+  llvm::raw_fd_ostream out(staged->FD, /*shouldClose=*/false);
+  bool written = writeTo(out);
+  error =
+      llvm::errorToErrorCode(written ? staged->keep(path) : staged->discard());
+  return error ? refuse(error) : written;
 }
 
 ParseResult readModule(llvm::MemoryBufferRef bytecode, OperationState &state) {
@@ -112,6 +151,9 @@ extern "C" bool tilec_opt_main(int argc, char **argv) {
 
   DialectRegistry registry;
   tilec::registerAllDialects(registry);
+  tilec::OptExtension *extension = tilec::optExtension;
+  if (extension)
+    extension->registerDialects(registry);
   registry.addExtension(
       +[](MLIRContext *, cuda_tile::CudaTileDialect *dialect) {
         if (warnOfHints || refuseHints)
@@ -125,6 +167,8 @@ extern "C" bool tilec_opt_main(int argc, char **argv) {
   auto [inputName, outputName] =
       registerAndParseCLIOptions(argc, argv, "Tile IR optimizer\n", registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (extension && extension->answerOptions())
+    return true;
   if (config.shouldShowDialects() || config.shouldListPasses())
     return succeeded(MlirOptMain(
         llvm::outs(), llvm::MemoryBuffer::getMemBuffer(""), registry, config));
@@ -143,27 +187,21 @@ extern "C" bool tilec_opt_main(int argc, char **argv) {
     return fail(name + ": " + message);
   }
 
+  // A large input that needs no change is not copied.
+  std::unique_ptr<llvm::MemoryBuffer> source =
+      prepared.empty()
+          ? llvm::MemoryBuffer::getMemBuffer(input->getMemBufferRef())
+          : llvm::MemoryBuffer::getMemBufferCopy(prepared, name);
+  if (extension && !bytecode)
+    message = extension->prepare(source, outputName, config);
+  if (!message.empty())
+    return fail(name + ": " + message);
+
   // A run that fails leaves an existing output file as it was.
   auto run = [&](raw_ostream &out) {
-    return succeeded(
-        MlirOptMain(out, llvm::MemoryBuffer::getMemBufferCopy(prepared, name),
-                    registry, config));
+    return succeeded(MlirOptMain(out, std::move(source), registry, config));
   };
   if (outputName == "-")
     return run(llvm::outs());
-  std::string result;
-  if (llvm::raw_string_ostream out(result); !run(out))
-    return false;
-  std::unique_ptr<llvm::ToolOutputFile> output =
-      openOutputFile(outputName, &message);
-  if (!output)
-    return fail(message);
-  output->os() << result;
-  output->os().close();
-  if (std::error_code error = output->os().error()) {
-    output->os().clear_error();
-    return fail("cannot write '" + outputName + "': " + error.message());
-  }
-  output->keep();
-  return true;
+  return writeWhole(outputName, run);
 }

@@ -2,6 +2,7 @@
 
 use crate::{Error, ir::prelude::*};
 
+#[derive(Clone, Copy)]
 pub struct PassDefinition {
     pub name: &'static str,
     pub description: &'static str,

@@ -61,9 +61,16 @@ unsafe extern "C" fn tilec_check_type(checked: MlirType, message: Text) -> bool 
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn tilec_prepare_text(source: MlirStringRef, text: Text, message: Text) -> bool {
-    unsafe {
-        report(message, || input::as_module_text(bytes(source)).map(|prepared| tilec_append(text, raw(&prepared))))
-    }
+    let source = unsafe { bytes(source) };
+    let prepare = || {
+        let prepared = input::as_module_text(source)?;
+        if prepared.len() != source.len() {
+            // The line end keeps it from being empty, which stands for no change.
+            [&*prepared, b"\n"].into_iter().for_each(|part| unsafe { tilec_append(text, raw(part)) });
+        }
+        Ok(())
+    };
+    unsafe { report(message, prepare) }
 }
 
 #[unsafe(no_mangle)]
