@@ -51,8 +51,9 @@ class Builder:
         self.scope = Scope()
         self.interpreter = Interpreter(weakens_promises=True)
         self.buffer_count = 0
+        self.favours_views = self.chance(0.35)
         self.index_arithmetic = self.one_of(0, 0.15, 0.4, 0.65)
-        self.disorder = self.one_of(0.1, 0.3, 1, 1)
+        self.disorder = self.one_of(0.03, 0.1, 0.3, 1, 1)
         # A few types and one scale for each kernel, so that its values fit each other.
         every = (I1, I32, F16, F32, *INTEGERS, *ARITHMETIC_FLOATS, *STORAGE_FLOATS)
         self.numbers = self.random.sample(every, 3)

@@ -124,10 +124,10 @@ def carried_pointers(g: Builder) -> Carried:
 
 
 def carried_product(g: Builder) -> Carried:
-    shapes = random_product(g, pick(g) if g.scope.tiles and g.chance(0.3) else None)
+    shapes = random_product(g, pick(g) if g.scope.tiles and g.spoils(0.4) else None)
     tiles = shapes.lhs, shapes.rhs
-    streams = {side: stream(g, tile) for side, tile in enumerate(tiles) if g.chance(0.2)}
-    invariant = {side: factor(g, tile, 0.5) for side, tile in enumerate(tiles) if g.chance(0.12)}
+    streams = {side: stream(g, tile) for side, tile in enumerate(tiles) if g.chance(0.05 if g.favours_views else 0.3)}
+    invariant = {side: factor(g, tile, 0.5) for side, tile in enumerate(tiles) if g.chance(0.1)}
 
     def advance(current: list[Value]) -> list[Value]:
         total, factors, moved = current[0], dict(invariant), []
@@ -166,7 +166,12 @@ def nested_product(g: Builder) -> Carried:
 
 
 def loop(g: Builder) -> None:
-    kinds = {carried_tile: 3, carried_product: 4, carried_pointers: 1, nested_product: 0 if g.scope.enclosing else 1.5}
+    kinds = {
+        carried_tile: 3,
+        carried_product: 12 if g.favours_views else 4,
+        carried_pointers: 1,
+        nested_product: 0 if g.scope.enclosing else 6 if g.favours_views else 1,
+    }
     run_loop(g, [g.weighted(kinds)(g) for _ in range(g.one_of(2, 2, 3) if g.spoils(0.7) else 1)])
 
 

@@ -31,7 +31,7 @@ def draft(g: Builder) -> Kernel:
         buffer = g.buffer(g.one_of(*g.numbers, I32, F32))
         g.scope.tokens[buffer] = g.scope.store_tokens[buffer] = make_token(g)
     statements(g, g.between(0, 3))
-    if g.chance(0.5):
+    if g.favours_views or g.chance(0.4):
         any(g.attempt(loop) for _ in range(3))
     statements(g, g.between(0, 3))
     for value in list(g.scope.tiles):

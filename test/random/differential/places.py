@@ -113,7 +113,9 @@ def strides_for(g: Builder, extents: Sequence[int], may_overlap: bool) -> list[i
     stride, unit = g.one_of(2, 3) if g.spoils(0.1) else 1, g.one_of(1, 2, 4, 8) if g.spoils(0.5) else 16
     for axis in axes:
         strides[axis] = stride
-        if not (may_overlap and g.chance(0.05)):
+        if may_overlap and stride > 1 and g.chance(0.02):
+            strides[axis] = 0
+        elif not (may_overlap and g.chance(0.05)):
             stride = -(-(stride * extents[axis] + g.one_of(0, 0, 0, 1)) // unit) * unit
     return strides
 
@@ -196,10 +198,10 @@ def through_addresses(g: Builder, pointers: Value) -> Value:
 
 
 def tensor_view(g: Builder, base: Value, extents: list[int], strides: list[int]) -> Value:
-    number, dynamism, operands = g.one_of(I32, I32, I64), g.one_of(0, 0.5, 1, 1), [base]
+    number, dynamism, operands = I64 if g.spoils(0.4) else I32, g.one_of(0, 0.5, 1, 1), [base]
     stated, given = [], []
     for position, size in enumerate(extents + strides):
-        is_dynamic = g.spoils(0.1) if size == 1 and position >= len(extents) else g.chance(dynamism)
+        is_dynamic = g.spoils(0.1) if size == 1 and position >= len(extents) else not size or g.chance(dynamism)
         stated.append("?" if is_dynamic else str(size))
         given.append(f"${len(operands)}" if is_dynamic else str(size))
         operands += [scalar(g, size, number)] if is_dynamic else []
@@ -210,7 +212,7 @@ def tensor_view(g: Builder, base: Value, extents: list[int], strides: list[int])
     def meaning(pointer: Any, *dynamic: Any) -> tuple[Any, list[int], list[int]]:
         rest = iter(dynamic)
         sizes = [int(next(rest) if size == "?" else size) for size in stated]
-        require(min(sizes) > 0, "empty tensor")
+        require(min(sizes[:rank]) > 0, "empty tensor")
         return pointer, sizes[:rank], sizes[rank:]
 
     return g.pure(text + (f"tile<{number}> -> {kind}" if operands[1:] else kind), operands, kind, meaning)
@@ -231,16 +233,16 @@ def offer_extents(g: Builder, tensor: Value, view: Value, steps: Shape, dim_map:
 def view_place(g: Builder, buffer: Value, shape: Shape, use: str) -> ViewTile:
     """`use` is "load", "store" or "atomic"."""
     rank, number = len(shape), buffer.number
-    kind = g.weighted({"partition": 8, "strided": 2, "gather_scatter": 0 if use == "atomic" else 1.5})
+    kind = g.weighted({"partition": 8, "strided": 2, "gather_scatter": 0 if use == "atomic" else 2 * g.disorder})
     sparse_axis = g.between(0, rank - 1) if kind == "gather_scatter" else None
     steps = tuple(g.one_of(1, 3, extent, extent + 8, 2 * extent) for extent in shape) if kind == "strided" else shape
     steps = steps if sparse_axis is None else (1,) * rank
     dim_map = g.random.sample(range(rank), rank) if sparse_axis is None and g.chance(0.25) else list(range(rank))
     padding = None
     if use == "load" and g.chance(0.7):
-        padding = g.one_of(*PADDINGS) if number.is_float and number.bits > 8 and g.chance(0.15) else "zero"
+        padding = g.one_of(*PADDINGS) if number.is_float and number.bits > 8 and g.spoils(0.25) else "zero"
     raggedness = g.one_of(0, 0.5, 1) if padding or use != "load" else 0
-    indices, extents, index_number = [], [0] * rank, g.one_of(I32, I32, I64)
+    indices, extents, index_number = [], [0] * rank, I64 if g.spoils(0.4) else I32
     for axis, (extent, step) in enumerate(zip(shape, steps)):
         unit = min(g.one_of(1, 1, 8, 16), extent)
         last = g.between(1, extent // unit) * unit if g.chance(raggedness) else extent
@@ -257,7 +259,7 @@ def view_place(g: Builder, buffer: Value, shape: Shape, use: str) -> ViewTile:
     if sparse_axis is None and g.chance(0.08):
         # The tensor starts far before the buffer, so that offsets pass 32 bits.
         axis = g.between(0, rank - 1)
-        skipped = min(2**30, 2**34 // strides[dim_map[axis]]) // steps[axis]
+        skipped = min(2**30, 2**34 // max(strides[dim_map[axis]], 1)) // steps[axis]
         indices[axis] = binary(g, "addi", indices[axis], scalar(g, skipped, index_number))
         extents[dim_map[axis]] += skipped * steps[axis]
         base = offset(g, base, scalar(g, -skipped * steps[axis] * strides[dim_map[axis]], I64))

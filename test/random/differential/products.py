@@ -33,13 +33,13 @@ def random_product(g: Builder, like: Value | None = None) -> Product:
     half_sum = factor in (F16, E4M3, E5M2) and g.chance(0.2)
     total = I32 if factor is I8 else F64 if factor is F64 else F16 if half_sum else F32
     largest = min(max(g.index_bits // 2 + 1, 4), 6 if factor in (F32, F64) else 7)
-    m, n, k = (1 << (g.between(0, largest) if g.chance(0.25) else g.between(4, largest)) for _ in range(3))
+    m, n, k = (1 << (g.between(0, largest) if g.spoils(0.35) else g.between(4, largest)) for _ in range(3))
     if not g.spoils(0.8):
         # Tall enough for the instructions of a group of four warps.
         m = g.one_of(64, 64, 128, 128, 256) if factor not in (F32, F64) else m
     elif g.chance(0.2):
         m, n, k = g.random.sample([g.one_of(128, 256, 512), g.one_of(1, 8, 16, 32, 64), g.one_of(1, 8, 16, 32)], 3)
-    batch: Shape = (g.one_of(1, 2, 2, 4, 8),) if g.chance(0.15) and max(m * n, m * k, n * k) <= 1024 else ()
+    batch: Shape = (g.one_of(1, 2, 2, 4, 8),) if g.spoils(0.25) and max(m * n, m * k, n * k) <= 1024 else ()
     if like and len(like.shape) in (2, 3) and max(like.shape) <= 128:
         batch = like.shape[:-2]
         m, k, n = g.one_of((*like.shape[-2:], n), (*like.shape[-2:], n), (m, *like.shape[-2:]))
@@ -50,6 +50,8 @@ def random_product(g: Builder, like: Value | None = None) -> Product:
 
 def factor(g: Builder, tile: Tile, reuse: float) -> Value:
     kind = g.weighted({"plain": 6, "view": 6, "transposed": 3, "converted": 2, "shifted": 1})
+    if g.favours_views and not g.spoils(1):
+        kind = g.weighted({"view": 4, "transposed": 1})
     if kind == "transposed":
         axes = [*range(len(tile.shape) - 2), len(tile.shape) - 1, len(tile.shape) - 2]
         return permute(g, factor(g, tile.shaped([tile.shape[axis] for axis in axes]), reuse), axes)
