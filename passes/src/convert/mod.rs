@@ -5,6 +5,7 @@ mod matmul;
 mod memory;
 mod multimem;
 mod nibbles;
+mod reuse;
 mod shape;
 mod view;
 
@@ -29,8 +30,11 @@ pub fn to_tile_gpu(kernel: Kernel) -> Result<(), Error> {
     let token = cuda_tile::types::Token::new(kernel.context).into();
     let no_order = start.value(cuda_tile::ops::MakeToken::build(start.location, token));
     Converter { kernel, no_order, nibbles: Default::default() }.convert_block(kernel.body())?;
+    reuse::unroll_passes(kernel);
     erase_dead_ops(kernel.entry.operation());
-    upstream::cse(kernel.context, kernel.entry.operation())
+    upstream::cse(kernel.context, kernel.entry.operation())?;
+    reuse::merge_loads(kernel.body());
+    Ok(())
 }
 
 struct Converter<'c> {

@@ -25,7 +25,7 @@ use tilec_dialect::{
     Error,
     cuda_tile::{self, Signedness::Unsigned},
     ir::prelude::*,
-    layout::Layout,
+    layout::{LANE_BITS, Layout},
     tile_gpu::{Op, Shaped, ops},
 };
 
@@ -123,6 +123,12 @@ impl<'c> Thread<'_, 'c> {
         self.code.equals(self.number, 0)
     }
 
+    /// Through a shuffle, ptxas sees that the whole warp has one value, and can keep it in a uniform register.
+    pub fn warp_number(&self) -> Scalar<'c> {
+        let number = self.code.shift_down(self.number, LANE_BITS as u32);
+        self.code.shuffle("idx", number, Scalar::int(0)).within(number.possible_bits())
+    }
+
     pub fn special_register(&self, name: &str) -> Scalar<'c> {
         self.code.at_entry(&format!("nvvm.read.ptx.sreg.{name}"), "", &[], Kind::I32).within(i32::MAX as u64)
     }
@@ -142,9 +148,14 @@ impl<'c> Thread<'_, 'c> {
     }
 
     pub fn emit_block(&self, block: BlockRef<'c>) -> Result<(), Error> {
-        for op in block.ops() {
+        let condition = |op: &OpRef<'c>| Some(ops::TensorCopy::of(*op)?.active());
+        for run in block.ops().chunk_by(|a, b| condition(a).is_some() && condition(a) == condition(b)) {
+            let op = run[0];
             self.code.location.set(plain_location(self.kernel.context, op.location()));
             match (Op::of(op), cuda_tile::Op::of(op)) {
+                _ if run.len() > 1 => {
+                    self.tensor_copies(&run.iter().copied().filter_map(ops::TensorCopy::of).collect_vec())
+                }
                 (Some(op), _) => self.emit_tile_gpu(op)?,
                 (_, Some(op)) => self.emit_cuda_tile(op)?,
                 _ => return Err(not_lowered(op)),
@@ -193,7 +204,7 @@ impl<'c> Thread<'_, 'c> {
             Op::Window(op) => self.set(op.result(), self.get(op.pointer()).iter().copied()),
             Op::View(op) => self.set(op.result(), [self.scalar(op.buffer())]),
             Op::TensorMap(op) => self.tensor_map(op),
-            Op::TensorCopy(op) => self.tensor_copy(op),
+            Op::TensorCopy(op) => self.tensor_copies(&[op]),
             Op::OpenSignals(op) => self.open_signals(op),
             Op::Await(op) => self.await_signal(op),
             Op::CloseSignals(op) => self.close_signals(op),

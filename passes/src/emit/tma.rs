@@ -1,17 +1,16 @@
 //! Tensor maps, the copies that they describe, and the `mbarrier`s that signal their end. The first
-//! thread does all but the waiting.
+//! warp does all but the waiting.
 
 use super::{
-    code::{Kind, Order, Scalar},
+    code::{Kind, Scalar},
     thread::Thread,
 };
 use crate::hardware::{VECTOR_BYTES, tma::TENSOR_MAP_BYTES, wgmma::unswizzled};
 use crate::memory::is_read_by_threads;
 use itertools::Itertools;
 use tilec_dialect::{
-    cuda_tile::Signedness::Unsigned,
     ir::prelude::*,
-    layout::{LANE_BITS, LinearMap},
+    layout::LinearMap,
     tile_gpu::{Shaped, ops},
 };
 
@@ -22,7 +21,7 @@ impl<'c> Thread<'_, 'c> {
     pub fn tensor_map(&self, op: ops::TensorMap<'c>) {
         let (code, scratch, place) = (&self.code, self.scalar(op.scratch()), self.pooled(op.operation()));
         let element_bytes = Shaped::of(op.base()).element().stride();
-        let in_first_warp = code.compare(Order::Less(Unsigned), self.number, Scalar::int(1 << LANE_BITS));
+        let in_first_warp = code.equals(self.warp_number(), 0);
         let synchronize = || code.assembly().run("bar.warp.sync -1;");
         let replace = |field: &str, axis: Option<usize>, value: Scalar<'c>| {
             let ptx = code.assembly();
@@ -66,16 +65,25 @@ impl<'c> Thread<'_, 'c> {
         self.set(op.result(), [place]);
     }
 
-    pub fn tensor_copy(&self, op: ops::TensorCopy<'c>) {
-        let (code, buffer, signal) = (&self.code, Shaped::of(op.buffer()), self.scalar(op.signal()));
+    /// Copies that are active together share one branch, which only the first warp takes.
+    pub fn tensor_copies(&self, copies: &[ops::TensorCopy<'c>]) {
+        let code = &self.code;
+        code.when(code.and(code.equals(self.warp_number(), 0), self.scalar(copies[0].active())), || {
+            if copies.iter().any(|copy| is_read_by_threads(copy.buffer())) {
+                self.fence_proxies();
+            }
+            // After `elect`, ptxas knows that one lane goes on. Otherwise it loops over the lanes.
+            let is_elected = code.assembly_for(Kind::I1, 1).run("elect.sync _|$0, -1;")[0];
+            code.when(is_elected, || copies.iter().for_each(|&copy| self.tensor_copy(copy)));
+        });
+    }
+
+    fn tensor_copy(&self, op: ops::TensorCopy<'c>) {
+        let (buffer, ptx) = (Shaped::of(op.buffer()), self.code.assembly());
         let to_bytes = unswizzled(&buffer.offsets().unwrap_or_default(), buffer.element().bytes());
-        if is_read_by_threads(op.buffer()) {
-            self.fence_proxies();
-        }
-        let ptx = code.assembly();
-        let guard = ptx.guard(code.and(self.is_first(), self.scalar(op.active())));
-        let (map, signal) = (ptx.input(self.generic(self.scalar(op.map()))), ptx.address(signal));
-        let mut text = format!("{guard}mbarrier.arrive.expect_tx.shared::cta.b64 _, {signal}, {};", buffer.bytes());
+        let map = ptx.input(self.generic(self.scalar(op.map())));
+        let signal = ptx.address(self.scalar(op.signal()));
+        let mut text = format!("mbarrier.arrive.expect_tx.shared::cta.b64 _, {signal}, {};", buffer.bytes());
         for corner in LinearMap::onto(op.outside() as u32).outputs() {
             let coordinate = |(&axis, start): (&i64, Value<'c>)| {
                 let along = LinearMap::gathering(buffer.axis_mask(axis as usize), buffer.index_bits());
@@ -85,7 +93,7 @@ impl<'c> Thread<'_, 'c> {
                 (op.axes().len(), op.axes().iter().zip(op.coordinates()).map(coordinate).join(", "));
             let to = ptx.address(self.scalar(op.buffer()).plus(to_bytes.apply(corner).into()));
             text += &format!(
-                "\n\t{guard}cp.async.bulk.tensor.{rank}d.shared::cluster.global.mbarrier::complete_tx::bytes \
+                "\n\tcp.async.bulk.tensor.{rank}d.shared::cluster.global.mbarrier::complete_tx::bytes \
                  {to}, [{map}, {{{coordinates}}}], {signal};"
             );
         }

@@ -14,7 +14,7 @@ use itertools::{Itertools, iproduct};
 use tilec_dialect::{
     cuda_tile::Signedness::Unsigned,
     ir::prelude::*,
-    layout::LinearMap,
+    layout::{LANE_BITS, LinearMap},
     tile_gpu::{Shaped, ops},
 };
 
@@ -42,9 +42,7 @@ impl<'c> Thread<'_, 'c> {
         let corners = LinearMap::onto(layout.register_mask() & !members.support()).outputs();
         let members = members.then(&layout.to_register()).outputs();
 
-        // Through a shuffle, ptxas sees that the whole warp has one value, as a descriptor must.
-        let group = code.shift_down(self.number, WARPGROUP_THREAD_BITS as u32);
-        let group = code.shuffle("idx", group, Scalar::int(0)).within(group.possible_bits());
+        let group = code.shift_down(self.warp_number(), (WARPGROUP_THREAD_BITS - LANE_BITS) as u32);
         let groups = LinearMap::new(layout.threads.bases()[WARPGROUP_THREAD_BITS..].to_vec());
         let in_shared = |side: usize, buffer: Value<'c>, across: &[u32]| {
             let (from_sum, step) = (product.sum_to_factors()[side].clone(), product.depth_steps()[side]);

@@ -120,14 +120,18 @@ impl Accessor {
 
     /// The instructions that a thread runs, and more for the extra passes that bank conflicts add to them.
     pub fn cost(&self, offsets: &LinearMap, element_bytes: u32) -> u32 {
-        let own_bits = match self.transfer(offsets, element_bytes) {
-            Transfer::Matrices(load) => load.packed.len() + load.matrices.len(),
-            Transfer::Vector(vector) => vector.len(),
+        let (own_bits, first) = match self.transfer(offsets, element_bytes) {
+            Transfer::Matrices(load) => (load.packed.len() + load.matrices.len(), None),
+            Transfer::Vector(vector) => (vector.len(), vector.first().copied()),
         };
+        // Narrow elements are likely to share registers with their nearest neighbours, before and after.
+        let nearest = self.wanted.registers.bases().iter().copied().find(|&bit| bit != 0);
+        let is_repacked = element_bytes < WORD_BYTES && first.is_some() && first != nearest;
         let instructions = 1 << (self.wanted.registers.rank() - own_bits);
         let passes = instructions * (element_bytes << own_bits).div_ceil(WORD_BYTES);
         let together = self.together(offsets, element_bytes).into_iter().map(|bit| offsets.apply(bit)).collect_vec();
-        instructions + CONFLICT_COST * passes * ((1 << conflict_bits(&together, element_bytes)) - 1)
+        let repacking = if is_repacked { passes } else { 0 };
+        instructions + repacking + CONFLICT_COST * passes * ((1 << conflict_bits(&together, element_bytes)) - 1)
     }
 }
 

@@ -51,7 +51,10 @@ impl Matrix {
             _ => 0,
         };
         let field = |bytes: u32| u64::from(bytes / VECTOR_BYTES);
-        let descriptor = field(next_panel.unwrap_or(8 * width)) << 16 | field(8 * width) << 32 | mode << 62;
+        // Without a swizzle, the two strides change places.
+        let strides = [next_panel.unwrap_or(8 * width), 8 * width];
+        let descriptor =
+            field(strides[usize::from(mode == 0)]) << 16 | field(strides[usize::from(mode != 0)]) << 32 | mode << 62;
         Self { bytes, is_transposed, descriptor }
     }
 }

@@ -142,11 +142,12 @@ impl<'a, 'c> Engine<'a, 'c> {
         is_reached: Value<'c>,
         slot: Value<'c>,
     ) -> Vec<OpRef<'c>> {
+        let buffers = self.memory().into_iter().map(|ring| in_slot(at, ring, slot)).collect_vec();
         let copy = |(index, stream): (usize, &Stream<'c>)| {
-            let (buffer, load) = (in_slot(at, self.rings[index], slot), stream.load);
+            let (buffer, load) = (buffers[index], stream.load);
             let copy = at.insert(match &self.tensors {
-                Some((tensors, signals)) => {
-                    let ((tensor, map), signal) = (tensors[index], in_slot(at, *signals, slot));
+                Some((tensors, _)) => {
+                    let ((tensor, map), signal) = (tensors[index], buffers[self.rings.len()]);
                     let axes = tensor.boxes.axes.iter().map(|&(axis, _)| axis as i64).collect_vec();
                     let (coordinates, outside) = (values.get_all(&tensor.coordinates()), tensor.boxes.outside.into());
                     ops::TensorCopy::build(

@@ -6,7 +6,7 @@ use crate::{
     hardware::{WORD_BYTES, target::Feature},
     kernel::{Block, Kernel},
     memory, remarks,
-    rewrite::constant_bits,
+    rewrite::known_trips,
 };
 use itertools::Itertools;
 use tilec_dialect::{
@@ -34,13 +34,6 @@ pub struct Plan<'c> {
     pub in_flight: Vec<(ops::MmaWait<'c>, usize)>,
     /// The loop around this one, if the rings can stay through all of its trips.
     pub outer: Option<For<'c>>,
-}
-
-fn known_trips(looping: For) -> Option<u64> {
-    match [looping.lower_bound(), looping.upper_bound(), looping.step()].map(constant_bits) {
-        [Some(first), Some(end), Some(step @ 1..)] if first <= end => Some((end - first).div_ceil(step)),
-        _ => None,
-    }
 }
 
 impl<'c> Plan<'c> {

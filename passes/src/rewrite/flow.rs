@@ -1,4 +1,9 @@
-use tilec_dialect::{cuda_tile::Op, ir::prelude::*};
+use super::constant_bits;
+use tilec_dialect::{
+    cuda_tile::{Op, ops::For},
+    ir::prelude::*,
+    tile_gpu::Shaped,
+};
 
 /// Control flow hands `sources` to `targets`, one for one.
 pub struct Flow<'c> {
@@ -36,4 +41,13 @@ pub fn flows(op: OpRef) -> Vec<Flow> {
     };
     let flow = |targets| Flow { first_operand, sources: op.inputs()[first_operand..].to_vec(), targets };
     targets.into_iter().map(flow).collect()
+}
+
+/// How many trips a loop makes, if its bounds are constants that are not negative.
+pub fn known_trips(looping: For) -> Option<u64> {
+    let size = |bound| constant_bits(bound).filter(|bits| bits >> (Shaped::of(bound).element().bits() - 1) == 0);
+    match [looping.lower_bound(), looping.upper_bound(), looping.step()].map(size) {
+        [Some(first), Some(end), Some(step @ 1..)] => Some(end.saturating_sub(first).div_ceil(step)),
+        _ => None,
+    }
 }

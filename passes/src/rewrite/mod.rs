@@ -7,5 +7,5 @@ mod integers;
 
 pub use build::{Build, constant_bits};
 pub use dead::erase_dead_ops;
-pub use flow::{flows, is_loop, loop_depth};
+pub use flow::{flows, is_loop, known_trips, loop_depth};
 pub use integers::Integers;

@@ -128,7 +128,7 @@ impl<'c> Converter<'_, 'c> {
     }
 
     /// Of the two `f32`s around a number, the odd one. It rounds to a narrower type as the number itself does.
-    fn to_odd(&self, round: impl Fn(RoundingMode) -> Scalar<'c>) -> Scalar<'c> {
+    pub fn to_odd(&self, round: impl Fn(RoundingMode) -> Scalar<'c>) -> Scalar<'c> {
         let (down, up) = (round(NegativeInf), round(PositiveInf));
         self.code.select(self.code.has_bit(self.code.bits(down), 1), down, up)
     }

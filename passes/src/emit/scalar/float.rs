@@ -29,6 +29,16 @@ pub fn apply<'c>(
         Op::AddF(op) => math.rounded("llvm.fadd", "add", op.rounding_mode(), op.flush_to_zero()),
         Op::SubF(op) => math.rounded("llvm.fsub", "sub", op.rounding_mode(), op.flush_to_zero()),
         Op::MulF(op) => math.rounded("llvm.fmul", "mul", op.rounding_mode(), op.flush_to_zero()),
+        // LLVM would round twice.
+        Op::Fma(op)
+            if number == Number::BF16
+                && op.rounding_mode() == NearestEven
+                && !converter.target.has(Feature::AmpereMath) =>
+        {
+            math.widely(NearestEven, |wide| {
+                converter.to_odd(|way| code.instruction(&format!("fma.{}.f32", rounding_suffix(way)), wide, Kind::F32))
+            })
+        }
         Op::Fma(op) => math.rounded("llvm.intr.fma", "fma", op.rounding_mode(), op.flush_to_zero()),
         Op::DivF(op) => math.rounded("llvm.fdiv", "div", op.rounding_mode(), op.flush_to_zero()),
         Op::Sqrt(op) => math.instruction("sqrt", op.rounding_mode(), op.flush_to_zero()),
