@@ -17,7 +17,7 @@ BUILD_PACKAGES := cmake g++ libclang-22-dev libmlir-22-dev libpolly-22-dev libzs
 	mlir-22-tools ninja-build python3-venv zlib1g-dev
 python = $(patsubst %,$(VENV)/%.installed,$(1))
 
-.PHONY: build demo test sweep lint gpu-check bench packages clean
+.PHONY: build demo test sweep round-trip lint gpu-check bench packages clean
 
 build: packages
 	cargo build --release --locked
@@ -25,12 +25,17 @@ build: packages
 demo: build $(call python,demo)
 	python examples/matmul.py
 
-test: build $(call python,demo test corpus)
+test: build $(call python,demo test corpus peer)
 	cargo test --release --locked
 	pytest --numprocesses=auto
 
 sweep: build $(call python,demo)
 	python test/random/sweep.py $(SWEEP)
+
+round-trip: build $(call python,demo corpus peer)
+	python bench/export_corpus.py build/corpus
+	python test/acceptance/run.py --stage-only --keep build/cases
+	python test/acceptance/round_trip.py build/corpus/*.tilebc build/cases/*/*.tilebc
 
 lint: packages $(call python,demo test lint)
 	.ci/install-packages clang-format-22

@@ -27,6 +27,7 @@ cuda_tile.module @kernels {
     %tile_1, %result_token_2 = load_view_tko weak %pview[%arg1] token = %arg3 inbounds = [true] : partition_view<tile=(4), tensor_view<8xf32, strides=[1]>>, tile<i32> -> tile<4xf32>, token
     %1 = store_view_tko release sys %tile_1, %pview[%arg1] : tile<4xf32>, partition_view<tile=(4), tensor_view<8xf32, strides=[1]>>, tile<i32> -> token
     %2 = atomic_red_view_tko relaxed device %pview[%arg1], addf, %tile_1 : tile<4xf32>, partition_view<tile=(4), tensor_view<8xf32, strides=[1]>>, tile<i32> -> token
+    %3:2 = get_tensor_shape %tview : tensor_view<?x3xf32, strides=[?,1]> -> tile<i64>, tile<i32>
     return
   }
   testing$func @multicast(%arg0: tile<ptr<f32, <multicast>>>, %arg1: tile<i32>, %arg2: token) {
