@@ -214,7 +214,7 @@ def test_cuda(folder, stand_in, capability, options):
     ("capability", "options", "cause"),
     [
         (0, "", "no GPU can be used"),
-        (75, "", "tilec does not compile for sm_75"),
+        (70, "", "tilec does not compile for sm_70"),
         (80, "--gpu-name=sm_90", "code for sm_90 does not run on this GPU, which is sm_80"),
     ],
 )

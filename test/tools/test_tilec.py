@@ -34,11 +34,11 @@ def installed_elsewhere(tmp_path_factory):
     return shutil.copy(shutil.which("tilec"), tmp_path_factory.mktemp("bin"))
 
 
-@pytest.mark.parametrize("gpu", ["sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_100", "sm_120"])
+@pytest.mark.parametrize("gpu", [f"sm_{n}" for n in (75, 80, 86, 87, 88, 89, 90, 100, 103, 107, 110, 120, 121)])
 def test_takes_the_command_line_of_tileiras(folder, bytecode, gpu):
     folder.run(f"tilec k.tilebc -o k.cubin --gpu-name {gpu} -O3 --lineinfo")
     listing = folder.run("nvdisasm --print-line-info k.cubin")
-    assert re.search(rf"\.target\s+{gpu}a?$", listing, re.MULTILINE)
+    assert re.search(rf"\.target\s+{gpu}[af]?$", listing, re.MULTILINE)
     assert ".text.axpy_aligned" in listing
     assert 'elementwise.py", line' in listing
 
@@ -121,7 +121,7 @@ def test_writes_through_a_link_and_keeps_permissions(folder):
         (". -o old.cubin", "cannot read .: Is a directory"),
         ("x.npy -o old.cubin", "x.npy"),
         ("/dev/null -o old.cubin", "no cuda_tile.module"),
-        ("axpy.mlir -o old.cubin --gpu-name sm_70", "unknown GPU 'sm_70'; choose one of sm_80,"),
+        ("axpy.mlir -o old.cubin --gpu-name sm_70", "unknown GPU 'sm_70'; choose one of sm_75, sm_80,"),
         ("axpy.mlir -o old.cubin --emit=sass", "possible values: cubin, ptx, llvm"),
         ("axpy.mlir -o old.cubin -O4", "invalid value '4'"),
         ("axpy.mlir -o old.cubin --fast", "unexpected argument '--fast'"),
