@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from text_kernels import loaded, pointers, run, stored
+from text_kernels import elementwise, loaded, pointers, run, stored
 
 pytestmark = pytest.mark.parametrize("gpu", ["sm_80", "sm_90"])
 
@@ -92,3 +92,14 @@ def test_narrow_unaligned_factor(gpu, depth):
     np.testing.assert_array_equal(
         run(text, ("f16", a), ("f16", b), ("f32", np.ones((64, 16))), gpu=gpu).arrays[2], a @ b
     )
+
+
+@pytest.mark.parametrize("number", ["f16", "bf16", "f32", "f64"])
+def test_true_as_a_signed_number(gpu, number):
+    compared = "cmpi less_than %x0, %x1, signed : tile<Nxi32> -> tile<Nxi1>"
+    ops = [
+        f"%less = {compared}\nitof %less signed : tile<Nxi1> -> tile<Nx{number}>",
+        f"%wide = exti %less signed : tile<Nxi1> -> tile<Nxi8>\nitof %wide signed : tile<Nxi8> -> tile<Nx{number}>",
+    ]
+    for found in elementwise([(op, number) for op in ops], [("i32", [1, 3]), ("i32", [2, 2])], gpu):
+        assert found.astype(float).tolist() == [-1, 0]

@@ -15,12 +15,13 @@ from differential.ir import Kernel
 from differential.shrink import shrink
 
 GPUS = ("sm_75", "sm_90", "sm_80", "sm_80", "sm_90", "sm_90", "sm_86", "sm_89", "sm_100", "sm_120")
+OPTIMIZATIONS = ("--canonicalize", "--cse", "--loop-invariant-code-motion", "--loop-split", "--canonicalize")
 
 
 def setup_for(seed: int, gpu: str | None = None, is_thorough: bool = False) -> Setup:
     random = Random(seed)
-    passes = random.choice([(), ("--canonicalize", "--cse")])
-    return Setup(gpu or random.choice(GPUS), passes, seed, is_thorough)
+    passes = random.choice([(), (), OPTIMIZATIONS[:2], OPTIMIZATIONS])
+    return Setup(gpu or random.choice(GPUS), passes, seed, is_thorough, as_bytecode=random.random() < 0.2)
 
 
 def outcome(kernel: Kernel, setup: Setup) -> Failure | None:

@@ -37,6 +37,7 @@ class Setup:
     schedule: int = 0
     # Also verifies the IR after each stage, and has ptxas assemble the result.
     is_thorough: bool = False
+    as_bytecode: bool = False
     # Damages the PTX, to show that the tester would notice such a fault.
     sabotage: Callable[[str], str] | None = None
 
@@ -86,6 +87,10 @@ def check(kernel: Kernel, setup: Setup, folder: Path) -> Failure | None:
     (folder / file).write_text(str(kernel))
     if setup.passes and (failure := run(["tile-opt", file, *setup.passes, "-o", file := "optimized.mlir"], folder)):
         return failure
+    if setup.as_bytecode:
+        writing = ["tile-translate", "--mlir-to-cudatilebc", file, "-o", file := "kernel.tilebc"]
+        if failure := run(writing, folder):
+            return failure
     gpu, stages = f"--gpu-name={setup.gpu}", [f"--{stage}=gpu-name={setup.gpu}" for stage in STAGES]
     if setup.is_thorough:
         for command in ["tile-opt", file, *stages, "-o", "staged.mlir"], ["tilec", file, gpu, "-o", "kernel.cubin"]:

@@ -7,7 +7,7 @@ from .accesses import UPDATES
 from .arithmetic import binary, cast, compare, computable, constant, reinterpret, select, signed_binary, unary
 from .builder import Builder
 from .collectives import aggregate
-from .elements import ARITHMETIC_FLOATS, E2M1, E4M3, F32, F64, I1, I4, I8, I32, I64, INTEGERS, require
+from .elements import ARITHMETIC_FLOATS, E2M1, E4M3, F32, F64, I1, I4, I8, I32, I64, INTEGERS, STORAGE_FLOATS, require
 from .ir import Tile, Value
 from .places import place, pointer_place, whole_place
 from .products import factor, four_bit_product, initial_sum, multiply, random_product
@@ -30,7 +30,8 @@ def combine(g: Builder, lhs: Value, rhs: Value) -> Value:
 
 def elementwise(g: Builder) -> None:
     lhs = computable(g, pick(g))
-    rhs, sign = obtain(g, lhs.tile), g.one_of("signed", "unsigned")
+    rhs = constant(g, lhs.tile, g.one_of(0, 1, -1, 2, 7, 8, 127, 255, 256)) if g.chance(0.2) else obtain(g, lhs.tile)
+    sign = g.one_of("signed", "unsigned")
     kind = g.weighted({"combine": 4, "binary": 3, "unary": 1, "select": 2, "divide": 1, "convert": 2, "compare": 0.5})
     if kind == "combine":
         result = combine(g, lhs, rhs)
@@ -58,6 +59,17 @@ def elementwise(g: Builder) -> None:
     else:
         result = binary(g, g.one_of(*arithmetic.WRAPPING, *arithmetic.BITWISE), lhs, rhs)
     g.offer(result)
+
+
+def arithmetic_chain(g: Builder) -> None:
+    """Long enough for LLVM to combine ops, and to choose instructions that no single op needs."""
+    for _ in range(g.between(3, 10)):
+        g.attempt(g.one_of(elementwise, conversion))
+
+
+def conversion(g: Builder) -> None:
+    value, number = pick(g), g.one_of(I1, *INTEGERS, *ARITHMETIC_FLOATS, *STORAGE_FLOATS)
+    g.offer(cast(g, value, number, g.one_of("signed", "unsigned")))
 
 
 def rearrange(g: Builder) -> None:
@@ -189,6 +201,7 @@ def atomic(g: Builder) -> None:
 STRAIGHT: dict[Statement, float] = {
     load: 2,
     elementwise: 4,
+    arithmetic_chain: 1,
     rearrange: 4,
     repack: 0.7,
     four_bits: 0.5,
