@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from text_kernels import elementwise, loaded, pointers, run, stored
+from text_kernels import loaded, pointers, run, stored
 
 pytestmark = pytest.mark.parametrize("gpu", ["sm_80", "sm_90"])
 
@@ -94,12 +94,27 @@ def test_narrow_unaligned_factor(gpu, depth):
     )
 
 
+def scalar_result(gpu, lines, parameter, argument, number):
+    """`lines` compute `%result` from `%x`."""
+    text = f"""entry @k(%x: tile<{parameter}>, %out: tile<ptr<{number}>>) {{
+        {lines}
+        store_ptr_tko weak %out, %result : tile<ptr<{number}>>, tile<{number}> -> token
+    }}"""
+    return run(text, argument, (number, [7]), gpu=gpu).arrays[0][0]
+
+
+@pytest.mark.parametrize("is_widened", [False, True])
 @pytest.mark.parametrize("number", ["f16", "bf16", "f32", "f64"])
-def test_true_as_a_signed_number(gpu, number):
-    compared = "cmpi less_than %x0, %x1, signed : tile<Nxi32> -> tile<Nxi1>"
-    ops = [
-        f"%less = {compared}\nitof %less signed : tile<Nxi1> -> tile<Nx{number}>",
-        f"%wide = exti %less signed : tile<Nxi1> -> tile<Nxi8>\nitof %wide signed : tile<Nxi8> -> tile<Nx{number}>",
-    ]
-    for found in elementwise([(op, number) for op in ops], [("i32", [1, 3]), ("i32", [2, 2])], gpu):
-        assert found.astype(float).tolist() == [-1, 0]
+def test_true_as_a_signed_number(gpu, number, is_widened):
+    lines = f"""%zero = constant <i32: 0> : tile<i32>
+        %true = cmpi not_equal %x, %zero, signed : tile<i32> -> tile<i1>
+        %wide = exti %true signed : tile<i1> -> tile<i8>
+        %result = itof {"%wide signed : tile<i8>" if is_widened else "%true signed : tile<i1>"} -> tile<{number}>"""
+    assert scalar_result(gpu, lines, "i32", 5, number) == -1
+
+
+def test_negative_number_read_as_unsigned_is_rounded(gpu):
+    lines = """%whole = ftoi %x signed : tile<f16> -> tile<i32>
+        %rounded = itof %whole unsigned : tile<i32> -> tile<f32>
+        %result = ftoi %rounded signed : tile<f32> -> tile<i64>"""
+    assert scalar_result(gpu, lines, "f16", -3, "i64") == 2**32
