@@ -107,7 +107,9 @@ def scalar_result(gpu, lines, parameter, argument, number):
 @pytest.mark.parametrize("number", ["f16", "bf16", "f32", "f64"])
 def test_true_as_a_signed_number(gpu, number, is_widened):
     lines = f"""%zero = constant <i32: 0> : tile<i32>
-        %true = cmpi not_equal %x, %zero, signed : tile<i32> -> tile<i1>
+        %negative = cmpi less_than %x, %zero, signed : tile<i32> -> tile<i1>
+        %odd = trunci %x : tile<i32> -> tile<i1>
+        %true = xori %negative, %odd : tile<i1>
         %wide = exti %true signed : tile<i1> -> tile<i8>
         %result = itof {"%wide signed : tile<i8>" if is_widened else "%true signed : tile<i1>"} -> tile<{number}>"""
     assert scalar_result(gpu, lines, "i32", 5, number) == -1
