@@ -113,6 +113,11 @@ extern "C" const tilec::Reflection *tilec_reflect(MlirStringRef name) {
   return found ? found : tilec::reflectTileGpu(unwrap(name));
 }
 
+extern "C" void tilec_load_tile_dialect(MlirContext context) {
+  unwrap(context)->printOpOnDiagnostic(false);
+  unwrap(context)->loadDialect<CudaTileDialect>();
+}
+
 extern "C" void tilec_append(std::string *text, MlirStringRef more) {
   text->append(more.data, more.length);
 }

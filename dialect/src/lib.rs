@@ -21,7 +21,7 @@ pub mod upstream;
 mod verify;
 
 pub use error::{Error, capture};
-pub use ffi::{context, root, set_location};
+pub use ffi::{context, root, set_location, tile_context};
 pub use input::read;
 pub use output::{Printing, print};
 pub use position::{Position, debug_scope};

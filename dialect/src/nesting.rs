@@ -20,11 +20,11 @@ pub fn check_nesting(text: &[u8]) -> Result<(), String> {
             b'-' if rest.starts_with(b">") => next += 1,
             b'/' if rest.starts_with(b"/") => next += rest.iter().take_while(|byte| !b"\r\n".contains(byte)).count(),
             b'"' => next += string_length(rest),
-            b'\n' if open.is_empty() => defined = None,
+            b'\n' | b'\r' if open.is_empty() => aliases.extend(defined.take()),
             b'#' | b'!' => {
                 next += rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_$.-".contains(byte)).count();
                 if open.is_empty() && text[next..].trim_ascii_start().starts_with(b"=") {
-                    defined = Some(&text[start..next]);
+                    aliases.extend(defined.replace((&text[start..next], 0)));
                 }
                 used_depth = aliases.get(&text[start..next]).copied().unwrap_or(0);
             }
@@ -35,8 +35,8 @@ pub fn check_nesting(text: &[u8]) -> Result<(), String> {
             let line = 1 + text[..start].iter().filter(|&&byte| byte == b'\n').count();
             return Err(format!("line {line} is nested more than {MAX_DEPTH} deep"));
         }
-        if let Some(name) = defined {
-            aliases.entry(name).and_modify(|deepest| *deepest = depth.max(*deepest)).or_insert(depth);
+        if let Some((_, deepest)) = &mut defined {
+            *deepest = depth.max(*deepest);
         }
     }
     Ok(())

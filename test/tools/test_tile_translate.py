@@ -87,3 +87,10 @@ def test_the_deepest_text_and_bytecode_are_read(folder):
     folder.run(f"{TO_BYTECODE} k.mlir -o k.tilebc")
     generic = folder.run(f"{TO_TEXT} --mlir-print-op-generic k.tilebc")
     assert folder.run("tile-opt", stdin=generic.encode()).count("if ") == 256
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " "])
+def test_many_uses_of_an_alias_are_not_deep(line_end, folder):
+    ops = ["iota : !row"] * 2000
+    lines = ["!row = !cuda_tile.tile<2xi8>", "cuda_tile.module @m { entry @k() {", *ops, "} }"]
+    assert folder.run(TO_TEXT, stdin=line_end.join(lines).encode()).count("iota") == 2000

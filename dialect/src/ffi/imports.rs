@@ -10,6 +10,7 @@ struct OptionInfo([MlirStringRef; 3]);
 
 unsafe extern "C" {
     fn tilec_load_dialects(context: MlirContext);
+    fn tilec_load_tile_dialect(context: MlirContext);
     fn tilec_parse(context: MlirContext, text: MlirStringRef, name: MlirStringRef) -> MlirModule;
     fn tilec_canonicalize(op: MlirOperation) -> bool;
     fn tilec_convert_nvvm_to_llvm(op: MlirOperation) -> bool;
@@ -35,6 +36,13 @@ pub(super) fn raw(text: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
 pub fn context() -> Context {
     let context = Context::new_with_threading(false);
     unsafe { tilec_load_dialects(context.to_raw()) };
+    context
+}
+
+/// A single-threaded context with `cuda_tile` alone, which is quicker to make.
+pub fn tile_context() -> Context {
+    let context = Context::new_with_threading(false);
+    unsafe { tilec_load_tile_dialect(context.to_raw()) };
     context
 }
 

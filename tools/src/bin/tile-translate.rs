@@ -56,7 +56,7 @@ fn translate(options: Options) -> Result<()> {
     ensure!(!destination.is_file(&options.file), "the output would overwrite the input, {name}");
 
     // Freeing the IR would only delay the exit.
-    let context = ManuallyDrop::new(tilec_dialect::context());
+    let context = ManuallyDrop::new(tilec_dialect::tile_context());
     let input = ManuallyDrop::new(tilec_dialect::read(&context, &source, &name)?);
     let module = only_module(tilec_dialect::root(&input), &name)?;
     let bytes = if options.mlir_to_cudatilebc {
