@@ -14,7 +14,7 @@ from differential.generate import generate
 from differential.ir import Kernel
 from differential.shrink import shrink
 
-GPUS = ("sm_75", "sm_90", "sm_80", "sm_80", "sm_90", "sm_90", "sm_86", "sm_89", "sm_100", "sm_120")
+GPUS = ("sm_75", "sm_80", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90", "sm_90", "sm_100", "sm_120")
 OPTIMIZATIONS = ("--canonicalize", "--cse", "--loop-invariant-code-motion", "--loop-split", "--canonicalize")
 
 

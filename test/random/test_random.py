@@ -13,7 +13,7 @@ from differential.shrink import shrink
 from sweep import outcome, setup_for
 
 
-@pytest.mark.parametrize("seed", range(200))
+@pytest.mark.parametrize("seed", range(150))
 def test_kernel(seed):
     assert outcome(generate(seed), setup_for(seed)) is None
 

@@ -1,6 +1,6 @@
 """The state of a kernel that is being generated."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from random import Random
@@ -71,7 +71,7 @@ class Builder:
     def one_of(self, *choices: T) -> T:
         return self.random.choice(choices)
 
-    def weighted(self, weights: dict[T, float]) -> T:
+    def weighted(self, weights: Mapping[T, float]) -> T:
         return self.random.choices(list(weights), list(weights.values()))[0]
 
     def between(self, low: int, high: int) -> int:
