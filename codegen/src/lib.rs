@@ -16,7 +16,7 @@ pub use ptxas::assemble;
 use inkwell::module::Module as LlvmModule;
 use melior::{Context, ir::Module};
 use nvptx::Machine;
-use tilec_passes::Target;
+use tilec_passes::{Remark, Target};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -27,12 +27,25 @@ pub struct Options {
     pub opt_level: u8,
 }
 
-/// Lowers `module` in place, and returns the LLVM IR that the back end would be given.
+/// Replaces the Tile IR in `module` by what `emit_llvm` and `emit_ptx` take. It gives remarks only if they are `wanted`.
+pub fn lower<'c>(
+    context: &'c Context,
+    module: &Module<'c>,
+    target: Target,
+    wanted: bool,
+) -> Result<Vec<Remark>, Error> {
+    Ok(tilec_passes::lower_to_nvvm(
+        context,
+        module,
+        &tilec_passes::Options { target, libdevice: None, remarks: wanted },
+    )?)
+}
+
+/// The LLVM IR that the back end would be given.
 pub fn emit_llvm<'c>(context: &'c Context, module: &Module<'c>, options: &Options) -> Result<String, Error> {
     compile(context, module, options, |_, llvm| Ok(llvm.to_string()))
 }
 
-/// Lowers `module` in place, and returns its PTX.
 pub fn emit_ptx<'c>(context: &'c Context, module: &Module<'c>, options: &Options) -> Result<String, Error> {
     compile(context, module, options, Machine::emit_ptx)
 }
@@ -44,11 +57,6 @@ fn compile<'c>(
     emit: impl FnOnce(&Machine, &LlvmModule) -> Result<String, Error>,
 ) -> Result<String, Error> {
     let (llvm_context, machine) = (ffi::llvm_context(), Machine::new(options.target)?);
-    tilec_passes::lower_to_nvvm(
-        context,
-        module,
-        &tilec_passes::Options { target: options.target, libdevice: None, remarks: false },
-    )?;
     let llvm = translate::to_llvm(context, module, options.line_info, &llvm_context)?;
     machine.adopt(&llvm);
     libdevice::link_used_functions(&llvm, &llvm_context, &machine)?;

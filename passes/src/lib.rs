@@ -8,6 +8,7 @@ mod hardware;
 mod kernel;
 mod layouts;
 mod memory;
+mod parts;
 mod pipeline;
 mod registry;
 mod remarks;
@@ -45,6 +46,7 @@ fn lower<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result
     let mut remarks = Vec::new();
     for kernel in Kernel::all(context, root, options.target) {
         convert::to_tile_gpu(kernel)?;
+        parts::divide_large_tiles(kernel)?;
         staging::place_warpgroup_factors(kernel)?;
         layouts::assign(kernel)?;
         collectives::split_across_warps(kernel)?;

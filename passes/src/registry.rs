@@ -1,6 +1,6 @@
 //! The lowering and its stages, as passes for `tile-opt`.
 
-use crate::{Options, collectives, convert, emit, kernel::Kernel, layouts, memory, pipeline, staging};
+use crate::{Options, collectives, convert, emit, kernel::Kernel, layouts, memory, parts, pipeline, staging};
 use tilec_dialect::{
     Error,
     pass::{self, PassDefinition, PassOption},
@@ -40,6 +40,7 @@ pub const PASSES: &[PassDefinition] = &[
     crate::simplify::LOOP_SPLIT,
     crate::simplify::SYNTHESIZE_DEBUG_INFO_SCOPES,
     stage!("convert-to-tile-gpu", "Rewrite Tile IR as the few ops of tile_gpu", convert::to_tile_gpu),
+    stage!("divide-large-tiles", "Loop over parts of tiles that outgrow the registers", parts::divide_large_tiles),
     stage!("place-warpgroup-factors", "Put the factors of wgmma in shared memory", staging::place_warpgroup_factors),
     stage!("assign-layouts", "Choose the warp count and each tile's layout", layouts::assign),
     stage!("split-collectives", "Split reductions and scans that cross warps", collectives::split_across_warps),

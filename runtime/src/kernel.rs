@@ -25,6 +25,7 @@ impl Kernel {
         let entries = members(&module).into_iter().filter_map(ops::Entry::of);
         let entry = Entry::of(choose(entries.map(|entry| (entry.sym_name(), entry)).collect(), entry)?)?;
         // Reports from the simulator and from NVIDIA's sanitizer then name source lines.
+        tilec_codegen::lower(&context, &module, target, false)?;
         let ptx = tilec_codegen::emit_ptx(&context, &module, &Options { target, line_info: true, opt_level: 3 })?;
         let block = required_block(&module, &entry.name).ok_or_else(|| Error::NoBlockSize(entry.name.clone()))?;
         Ok(Self { ptx, entry, block, dynamic_shared_bytes: 0 })

@@ -3,7 +3,9 @@
 mod command_line;
 mod input;
 mod output;
+mod remarks;
 
 pub use command_line::run_main;
 pub use input::{is_ptx, ptx_text, read_input};
 pub use output::Destination;
+pub use remarks::RemarkOptions;

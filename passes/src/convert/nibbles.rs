@@ -4,7 +4,7 @@ use crate::rewrite::{Build, Integers};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use tilec_dialect::{
-    cuda_tile::{IntegerOverflow, Number, Signedness::Unsigned, ops},
+    cuda_tile::{Number, Signedness::Unsigned},
     ir::prelude::*,
     layout::LinearMap,
     tile_gpu::{Shaped, ops::Rearrange},
@@ -29,8 +29,7 @@ impl<'c> Nibbles<'c> {
         let index = at.iota(Number::I32, &shape);
         let half = lowest_bit(Shaped::of(index), axis);
         let repeated = at.reindex(bytes, &LinearMap::gathering(!half, Shaped::of(index).index_bits()), 0, &shape);
-        let distance = at.constant_like(repeated, 4);
-        let high = at.map(&ops::ShRI::build(at.location, repeated.r#type(), repeated, distance, Unsigned));
+        let high = at.shift_up(repeated, -4);
         let halves = at.select(at.is_zero(at.and(index, at.constant_like(index, half.into()))), repeated, high);
         let tile = at.bitcast(at.resize(halves, Number::I4, Unsigned), number);
         self.0.borrow_mut().insert(tile.id(), (bytes, half));
@@ -55,7 +54,6 @@ impl<'c> Nibbles<'c> {
 
         let widened = at.resize(at.bitcast(tile, Number::I4), Number::I8, Unsigned);
         let [low, high] = [0, half].map(|start| at.reindex(widened, &low_of_pair, start, &shape));
-        let distance = at.constant_like(high, 4);
-        at.add(low, at.map(&ops::ShLI::build(at.location, high.r#type(), high, distance, IntegerOverflow::None)))
+        at.add(low, at.shift_up(high, 4))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::rewrite::{Build, Integers, constant_bits};
 use tilec_dialect::{
-    cuda_tile::{ComparisonPredicate, IntegerOverflow, Number, Signedness::Unsigned, ops},
+    cuda_tile::{ComparisonPredicate, Number, Signedness::Unsigned, ops},
     ir::prelude::*,
     layout::{LinearMap, set_bits},
     tile_gpu::{self, Shaped},
@@ -123,8 +123,7 @@ pub fn unpack<'c>(at: &Cursor<'c>, op: ops::Unpack<'c>) -> Value<'c> {
     let first_byte = LinearMap::new((0..result.index_bits()).map(|bit| bytes << bit));
     let placed = (0..bytes).map(|byte| {
         let widened = at.resize(at.reindex(op.source(), &first_byte, byte, result.shape), word, Unsigned);
-        let distance = at.constant_like(widened, (8 * byte).into());
-        at.map(&ops::ShLI::build(at.location, widened.r#type(), widened, distance, IntegerOverflow::None))
+        at.times(widened, 1 << (8 * byte))
     });
     let words = placed.reduce(|sum, part| at.add(sum, part)).expect("an element has a byte");
     at.bitcast(words, result.element().number())

@@ -137,9 +137,7 @@ impl<'c> View<'c> {
 
     /// A view of 4-bit elements as one of their bytes, with the indices into it and the axis that is halved.
     pub fn in_bytes(mut self, at: &Cursor<'c>, indices: &[Value<'c>]) -> Result<(Self, Vec<Value<'c>>, usize), Error> {
-        let half = |value: Value<'c>| {
-            at.map(&ops::ShRI::build(at.location, value.r#type(), value, at.constant_like(value, 1), Unsigned))
-        };
+        let half = |value| at.shift_up(value, -1);
         let splits_a_byte =
             || Error::at(at.location, "tiles of 4-bit elements must cover whole bytes along the axis of stride 1");
         let inner = self.unit_axes().find(|&axis| self.tile_shape[axis] > 1).ok_or_else(splits_a_byte)?;

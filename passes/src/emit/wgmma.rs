@@ -59,7 +59,7 @@ impl<'c> Thread<'_, 'c> {
             let is_transposed = matrix.is_transposed;
             let descriptor = move |corner: u32, depth: u32| {
                 let bytes = offset + u64::from(matrix.bytes.apply(from_sum.apply(corner) | (depth * step)));
-                field.plus(matrix.descriptor + bytes / u64::from(VECTOR_BYTES))
+                (field, matrix.descriptor + bytes / u64::from(VECTOR_BYTES))
             };
             Some((descriptor, is_transposed))
         };
@@ -79,29 +79,28 @@ impl<'c> Thread<'_, 'c> {
         let starts_at_zero = sums.iter().all(|sum| sum.known() == Some(0));
         let ptx = code.assembly_for(sums[0].kind, sums.len());
         let per_register = layout.register_count() / sums.len();
-        let mut text = String::from("wgmma.fence.sync.aligned;\n");
+        // Descriptors are made in here, or LLVM would keep each in registers of its own.
+        let mut text = String::from("{\n\t.reg .b64 lhs, rhs;\n\twgmma.fence.sync.aligned;\n");
+        let describe = |name: &str, (base, fields): (Scalar<'c>, u64)| {
+            format!("\tadd.s64 {name}, {}, {fields:#x};\n", ptx.input(base))
+        };
         for (depth, &corner) in iproduct!((0..1 << product.depth).step_by(1 << depth_bits), &corners) {
             let first = layout.to_register().apply(corner);
             let own = members
                 .iter()
                 .step_by(per_register)
                 .map(|member| format!("${}", (first | member) as usize / per_register));
-            let left = match (&lhs, &lhs_registers) {
-                (Some((descriptor, _)), _) => vec![descriptor(corner, depth)],
-                (_, factor) => factor
-                    .iter()
-                    .flat_map(|factor| self.fragment(&product, factor, corner, &[0, rows[3]], depth))
-                    .collect(),
-            };
-            let (left, right) = (ptx.inputs(&left), ptx.input(rhs.0(corner, depth)));
+            text += &describe("rhs", rhs.0(corner, depth));
+            text.extend(lhs.iter().map(|(descriptor, _)| describe("lhs", descriptor(corner, depth))));
+            let fragment = |factor| ptx.inputs(&self.fragment(&product, factor, corner, &[0, rows[3]], depth));
+            let left = lhs_registers.as_ref().map_or("lhs".into(), fragment);
             let keeps_sum = u8::from(depth > 0 || !starts_at_zero);
-            text +=
-                &format!("\t{opcode} {{{}}}, {left}, {right}, {keeps_sum}{signs}{transposes};\n", { own }.join(", "));
+            text += &format!("\t{opcode} {{{}}}, {left}, rhs, {keeps_sum}{signs}{transposes};\n", { own }.join(", "));
         }
         if !starts_at_zero {
             ptx.update(&sums);
         }
-        self.set(op.result(), self.sum_elements(ptx.run(&(text + "\twgmma.commit_group.sync.aligned;")), kind));
+        self.set(op.result(), self.sum_elements(ptx.run(&(text + "\twgmma.commit_group.sync.aligned;\n\t}")), kind));
     }
 
     /// The sums pass through the wait, so that nothing reads them before it.

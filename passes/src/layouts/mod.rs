@@ -11,8 +11,11 @@ mod graph;
 mod products;
 mod warps;
 
+pub use derived::{Derived, is_wide};
+pub use products::is_only_factor;
+pub use warps::peak_words;
+
 use crate::kernel::Kernel;
-use derived::Derived;
 use graph::Graph;
 use tilec_dialect::Error;
 

@@ -71,7 +71,7 @@ fn needs_whole_tiles(op: OpRef) -> bool {
 }
 
 /// The most 32-bit words that the block holds in registers at once.
-fn peak_words<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u64 {
+pub fn peak_words<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u64 {
     let (ops, timeline) = (kernel.ops(), Timeline::of(kernel));
     let mut changes = vec![0; ops.len() + 2];
     let parameters = ops.iter().flat_map(|op| op.bodies()).flat_map(BlockExt::parameters);

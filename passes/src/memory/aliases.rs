@@ -14,15 +14,19 @@ pub fn root(buffer: Value) -> Value {
     buffer.producer().filter(|&op| is_alias(op)).map_or(buffer, |op| root(op.inputs()[0]))
 }
 
-fn is_used_by(buffer: Value, name: &str) -> bool {
-    let uses = |user: OpRef| user.full_name() == name || (is_alias(user) && is_used_by(user.output(), name));
-    buffer.uses().into_iter().any(|(user, _)| uses(user))
+/// The ops that use `buffer` itself or one of its aliases, but for those that make them.
+pub fn users(buffer: Value) -> Vec<OpRef> {
+    buffer
+        .uses()
+        .into_iter()
+        .flat_map(|(user, _)| if is_alias(user) { users(user.output()) } else { vec![user] })
+        .collect()
 }
 
 pub fn is_read_by_warpgroups(buffer: Value) -> bool {
-    is_used_by(root(buffer), ops::Mma::NAME)
+    users(root(buffer)).iter().any(|user| user.full_name() == ops::Mma::NAME)
 }
 
 pub fn is_read_by_threads(buffer: Value) -> bool {
-    is_used_by(root(buffer), ops::Read::NAME)
+    users(root(buffer)).iter().any(|user| user.full_name() == ops::Read::NAME)
 }

@@ -12,6 +12,7 @@
 //!
 //! A copy for a trip past the last does not start.
 
+mod direct;
 mod engine;
 mod overlap;
 mod plan;
@@ -46,6 +47,7 @@ pub fn loops(kernel: Kernel) -> Result<(), Error> {
         }
     }
     erase_dead_ops(kernel.entry.operation());
+    direct::copy_large_tiles(kernel, block);
     Ok(())
 }
 

@@ -23,10 +23,14 @@ const MIN_DETOUR_BYTES: u32 = 2048;
 pub struct Stream<'c> {
     pub load: ops::Load<'c>,
     /// Where the loop puts the tile in shared memory, if it does.
-    write: Option<ops::Write<'c>>,
+    pub write: Option<ops::Write<'c>>,
     pub buffer: Shaped<'c>,
     /// How many elements one copy instruction moves.
     pub vector: u32,
+}
+
+fn require(holds: bool, otherwise: &'static str) -> Result<(), &'static str> {
+    if holds { Ok(()) } else { Err(otherwise) }
 }
 
 fn write_of(load: ops::Load) -> Option<ops::Write> {
@@ -51,7 +55,7 @@ pub fn candidates(looping: For) -> Vec<ops::Load> {
 impl<'c> Stream<'c> {
     pub fn all(kernel: Kernel<'c>, block: Block, looping: For<'c>, patterns: &Patterns) -> Vec<Self> {
         let noted = |load: ops::Load<'c>| {
-            let stream = Self::of(kernel, block, looping, patterns, load);
+            let stream = Self::of(kernel, block, patterns, load).and_then(|stream| stream.early_in(looping));
             stream.inspect_err(|reason| remarks::note(kernel.context, load.operation(), reason)).ok()
         };
         let streams = candidates(looping).into_iter().filter_map(noted).collect_vec();
@@ -65,17 +69,13 @@ impl<'c> Stream<'c> {
     }
 
     /// The error says why the load cannot be a stream.
-    fn of(
+    pub fn of(
         kernel: Kernel<'c>,
         block: Block,
-        looping: For<'c>,
         patterns: &Patterns,
         load: ops::Load<'c>,
     ) -> Result<Self, &'static str> {
-        let require = |holds: bool, otherwise| if holds { Ok(()) } else { Err(otherwise) };
         require(kernel.target.has(Feature::AsyncCopy), "this GPU has no asynchronous copies")?;
-        require(has_whole_trips(looping), "the loop has a `continue` inside a branch")?;
-        require(is_unordered(looping, load), "it is ordered after an access inside the loop")?;
         require(load.masks().is_empty() || constant_bits(load.fallback()) == Some(0), "its padding is not zero")?;
 
         let (tile, layout, write) = (Shaped::of(load.result()), block.layout(load.result()), write_of(load));
@@ -98,10 +98,15 @@ impl<'c> Stream<'c> {
         )?;
 
         let buffer = Shaped::of_type(tile.in_buffer(kernel.context, &offsets)).expect("a buffer has a shape");
-        let stream = Self { load, write, buffer, vector };
-        let can_run_early = Slice::of(looping, stream.address()).is_some();
+        Ok(Self { load, write, buffer, vector })
+    }
+
+    fn early_in(self, looping: For<'c>) -> Result<Self, &'static str> {
+        require(has_whole_trips(looping), "the loop has a `continue` inside a branch")?;
+        require(is_unordered(looping, self.load), "it is ordered after an access inside the loop")?;
+        let can_run_early = Slice::of(looping, self.address()).is_some();
         require(can_run_early, "its addresses depend on a branch, an inner loop, a reduction or an ordered access")?;
-        Ok(stream)
+        Ok(self)
     }
 
     pub fn address(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {

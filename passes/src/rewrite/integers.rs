@@ -11,6 +11,8 @@ pub trait Integers<'c> {
     fn subtract(&self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c>;
     fn multiply(&self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c>;
     fn times(&self, value: Value<'c>, factor: u64) -> Value<'c>;
+    /// Shifts down, without a sign, if `bits` is negative.
+    fn shift_up(&self, value: Value<'c>, bits: i32) -> Value<'c>;
     /// Unsigned division that rounds up.
     fn count_steps(&self, length: Value<'c>, step: u64) -> Value<'c>;
     fn and(&self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c>;
@@ -45,6 +47,14 @@ impl<'c> Integers<'c> for Cursor<'c> {
 
     fn times(&self, value: Value<'c>, factor: u64) -> Value<'c> {
         self.multiply(value, self.constant_like(value, factor))
+    }
+
+    fn shift_up(&self, value: Value<'c>, bits: i32) -> Value<'c> {
+        if bits >= 0 {
+            return self.times(value, 1 << bits);
+        }
+        let distance = self.constant_like(value, bits.unsigned_abs().into());
+        self.map(&ops::ShRI::build(self.location, value.r#type(), value, distance, Signedness::Unsigned))
     }
 
     fn count_steps(&self, length: Value<'c>, step: u64) -> Value<'c> {

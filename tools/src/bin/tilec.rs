@@ -1,9 +1,9 @@
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use std::{mem::ManuallyDrop, path::PathBuf, process::ExitCode};
-use tilec_codegen::{assemble, emit_llvm, emit_ptx};
+use tilec_codegen::{assemble, emit_llvm, emit_ptx, lower};
 use tilec_passes::Target;
-use tilec_tools::{Destination, is_ptx, ptx_text, read_input, run_main};
+use tilec_tools::{Destination, RemarkOptions, is_ptx, ptx_text, read_input, run_main};
 
 /// Compiles CUDA Tile IR for an NVIDIA GPU.
 #[derive(Parser)]
@@ -26,6 +26,8 @@ struct Options {
     /// What to write
     #[arg(long, value_enum, default_value_t = Emit::Cubin)]
     emit: Emit,
+    #[command(flatten)]
+    remarks: RemarkOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -57,10 +59,22 @@ fn compile(options: Options) -> Result<()> {
     // Freeing the IR would only delay the exit.
     let context = ManuallyDrop::new(tilec_dialect::context());
     let module = ManuallyDrop::new(tilec_dialect::read(&context, &source, &options.file.to_string_lossy())?);
+    let remarks_file = options.remarks.file().map(|path| Destination::new(path)).transpose()?;
+    let is_taken = |file: &Destination| {
+        file.is_file(&options.file) || options.output_file.as_deref().is_some_and(|output| file.is_file(output))
+    };
+    ensure!(!remarks_file.as_ref().is_some_and(is_taken), "the remarks need a file of their own");
+    let remarks = options.remarks.render(&lower(&context, &module, options.gpu_name, options.remarks.are_wanted())?);
     let bytes = match options.emit {
         Emit::Llvm => emit_llvm(&context, &module, &codegen)?.into_bytes(),
         Emit::Ptx => emit_ptx(&context, &module, &codegen)?.into_bytes(),
         Emit::Cubin => assemble(&emit_ptx(&context, &module, &codegen)?, &codegen)?,
     };
-    Destination::write_all([(destination, bytes)])
+    match remarks_file {
+        Some(file) => Destination::write_all([(destination, bytes), (file, remarks.into_bytes())]),
+        None => {
+            eprint!("{remarks}");
+            Destination::write_all([(destination, bytes)])
+        }
+    }
 }

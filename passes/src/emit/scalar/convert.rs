@@ -203,9 +203,7 @@ impl<'c> Converter<'_, 'c> {
         let is_exact_in_single = value.kind.bits() <= F32_FRACTION_BITS;
         let value = code.resize(value, Kind::int(value.kind.bits().max(32)), sign);
         match (number, rounding) {
-            (Number::F32 | Number::F64, NearestEven) => {
-                code.pure(by_sign(sign, "llvm.sitofp", "llvm.uitofp"), "", &[value], kind)
-            }
+            // LLVM folds chains of its own conversions in ways that change results.
             (Number::F32 | Number::F64, _) => {
                 let source = format!("{}{}", by_sign(sign, 's', 'u'), value.kind.bits());
                 code.instruction(&format!("cvt.{}.{kind}.{source}", rounding_suffix(rounding)), &[value], kind)

@@ -1,0 +1,158 @@
+//! Shrinks each tile to one part, and puts the kernel's body in a loop over the parts.
+
+use super::cuts::{Cut, Cuts};
+use crate::{
+    kernel::Kernel,
+    layouts::{Derived, is_wide},
+    rewrite::{Build, Integers, erase_dead_ops},
+};
+use itertools::Itertools;
+use melior::ir::{Block, Region, attribute::DenseI64ArrayAttribute};
+use rustc_hash::FxHashMap;
+use tilec_dialect::{
+    cuda_tile::{
+        Number,
+        Signedness::Unsigned,
+        ops::{Continue, For, Return},
+    },
+    ir::prelude::*,
+    layout::{LinearMap, set_bits},
+    tile_gpu::{Op, Shaped, ops},
+};
+
+pub fn into_loop<'c>(kernel: Kernel<'c>, derived: &Derived<'c>, cuts: &Cuts<'c>) {
+    let (all, top_level) = (kernel.ops(), kernel.body().ops());
+    let at = Cursor::at_end(kernel.context, kernel.body(), kernel.entry.location());
+    let [first, end, step] = [0, 1 << cuts.bits, 1].map(|bound| at.scalar(Number::I32, bound));
+    let region = Region::new();
+    let body = region.append_block(Block::new(&[(step.r#type(), at.location)]));
+    let exit = body.append_operation(Continue::build(at.location, &[]));
+    at.insert(For::build(at.location, &[], first, end, step, &[], false, region));
+    at.insert(Return::build(at.location, &[]));
+    top_level.into_iter().for_each(|op| op.move_to_before(exit));
+    exit.erase();
+
+    // The new operands and attributes are worked out from the old types, so those change last.
+    let mut cutter =
+        Cutter { context: kernel.context, derived, part: body.parameters()[0], made: FxHashMap::default() };
+    let mut operands = Vec::new();
+    for &op in &all {
+        let cut_of = |position| cuts.operands.get(&(op.id(), position)).map(|(_, cut)| cut);
+        let inputs = op
+            .inputs()
+            .into_iter()
+            .enumerate()
+            .filter_map(|(position, input)| Some((position, input, cut_of(position)?)));
+        operands.extend(inputs.map(|(position, input, cut)| (op, position, cutter.get(input, cut))));
+        if let Some(cut) = cut_of(0) {
+            let result = op.outputs().first().and_then(|result| cuts.tiles.get(&result.id()));
+            cutter.shrink_attributes(op, cut, result.map_or(0, |(_, cut)| cut.support()));
+        }
+    }
+    operands.into_iter().for_each(|(user, position, value)| user.set_input(position, value));
+    cuts.tiles.values().for_each(|(tile, cut)| tile.set_type(part_type(&at, *tile, cut)));
+    for op in all.into_iter().filter(|op| op.full_name() == Return::NAME) {
+        kernel.before(op).insert(Continue::build(op.location(), &[]));
+        op.erase();
+    }
+    erase_dead_ops(kernel.entry.operation());
+}
+
+fn part_type<'c>(at: &Cursor<'c>, tile: Value<'c>, cut: &Cut) -> Type<'c> {
+    let tile = Shaped::of(tile);
+    let extent = |axis| tile.shape[axis] >> (tile.axis_mask(axis) & cut.support()).count_ones();
+    at.tile_type(&(0..tile.shape.len()).map(extent).collect_vec(), tile.element_type)
+}
+
+struct Cutter<'a, 'c> {
+    context: &'c Context,
+    derived: &'a Derived<'c>,
+    part: Value<'c>,
+    made: FxHashMap<(Id, Cut), Value<'c>>,
+}
+
+impl<'c> Cutter<'_, 'c> {
+    fn get(&mut self, tile: Value<'c>, cut: &Cut) -> Value<'c> {
+        let Some(op) = tile.producer().filter(|_| is_wide(&tile) && self.derived.contains(tile)) else { return tile };
+        let key = (tile.id(), cut.clone());
+        if !self.made.contains_key(&key) {
+            let made = self.remake(op, cut);
+            self.made.insert(key.clone(), made);
+        }
+        self.made[&key]
+    }
+
+    fn remake(&mut self, op: OpRef<'c>, cut: &Cut) -> Value<'c> {
+        let at = Cursor::before(self.context, op);
+        let result = part_type(&at, op.output(), cut);
+        let input_cut = match Op::of(op) {
+            Some(Op::Iota(_)) if cut.support() != 0 => return self.indices(&at, op.output(), cut),
+            Some(Op::Window(window)) if cut.support() != 0 => return self.get(window.pointer(), cut),
+            Some(Op::Rearrange(op)) => cut.then(&LinearMap::from_attribute(op.bits())),
+            _ => cut.clone(),
+        };
+        let inputs = op.inputs().into_iter().map(|input| self.get(input, &input_cut)).collect_vec();
+        let copy = at.copy(op, &mut ValueMap::default());
+        self.shrink_attributes(copy, &input_cut, cut.support());
+        inputs.into_iter().enumerate().for_each(|(position, input)| copy.set_input(position, input));
+        copy.output().set_type(result);
+        copy.output()
+    }
+
+    /// Each element of a part gets the index that it had in the whole.
+    fn indices(&self, at: &Cursor<'c>, iota: Value<'c>, cut: &Cut) -> Value<'c> {
+        let shape = Shaped::of_type(part_type(at, iota, cut)).expect("it is a tile").shape;
+        let moved = |value: Value<'c>, targets: &[u32]| {
+            let bits = targets
+                .iter()
+                .enumerate()
+                .filter(|(_, target)| **target != 0)
+                .map(|(bit, target)| (*target, 1u32 << bit));
+            let runs = bits.chunk_by(|(target, bit)| target.ilog2() as i32 - bit.ilog2() as i32);
+            runs.into_iter().fold(at.constant_like(value, 0), |sum, (distance, run)| {
+                let field = at.and(value, at.constant_like(value, run.map(|(_, bit)| u64::from(bit)).sum()));
+                at.add(sum, at.shift_up(field, distance))
+            })
+        };
+        let kept = set_bits(((1 << Shaped::of(iota).index_bits()) - 1) & !cut.support()).collect_vec();
+        let whole = at.add(moved(at.iota(Number::I32, shape), &kept), at.splat(moved(self.part, cut.bases()), shape));
+        at.resize(whole, Shaped::of(iota).element().number(), Unsigned)
+    }
+
+    /// `op` still has its old types. Its first operand has `cut`, and its result loses the bits `dropped`.
+    fn shrink_attributes(&self, op: OpRef<'c>, cut: &Cut, dropped: u32) {
+        let (at, Some(source)) = (
+            Cursor::before(self.context, op),
+            Shaped::of_type(op.inputs().first().map_or(self.part, |&first| first).r#type()),
+        ) else {
+            return;
+        };
+        let to_part = LinearMap::gathering(!cut.support(), source.index_bits());
+        let shrink = |name: &str, index: i64| op.set(name, at.integer_attribute(to_part.apply(index as u32).into()));
+        match Op::of(op) {
+            Some(Op::Reduce(reduce)) => shrink("axis", reduce.axis()),
+            Some(Op::Scan(scan)) => shrink("axis", scan.axis()),
+            Some(Op::Rearrange(rearrange)) => {
+                let old = LinearMap::from_attribute(rearrange.bits());
+                let bits = LinearMap::onto(((1 << old.input_bits()) - 1) & !dropped).then(&old).then(&to_part);
+                shrink("start", rearrange.start());
+                op.set("bits", DenseI64ArrayAttribute::new(self.context, &bits.to_attribute()).into());
+            }
+            // Runs that an `assume` speaks of may be longer than a part.
+            Some(Op::Map(map)) if cut.support() != 0 && has_runs(map) => {
+                op.set(
+                    "predicate",
+                    tilec_dialect::cuda_tile::attributes::Bounded::new(self.context, None, None).into(),
+                );
+            }
+            _ => {}
+        }
+    }
+}
+
+fn has_runs(map: ops::Map) -> bool {
+    use tilec_dialect::cuda_tile::{Op::Assume, attributes::*};
+    let Some(Assume(assume)) = map.scalar_op() else { return false };
+    SameElements::of(assume.predicate()).is_some()
+        || DivBy::of(assume.predicate()).is_some_and(|rule| rule.every().is_some())
+}

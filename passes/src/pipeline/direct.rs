@@ -1,0 +1,70 @@
+//! Copies a large tile that is not streamed straight to shared memory too, which spares its registers.
+
+use super::stream::Stream;
+use crate::{
+    analysis::{Patterns, Timeline},
+    hardware::VECTOR_BYTES,
+    kernel::{Block, Kernel},
+    memory, remarks,
+    rewrite::{Build, is_loop},
+};
+use itertools::{Itertools, chain};
+use tilec_dialect::{
+    cuda_tile::Number,
+    ir::prelude::*,
+    tile_gpu::{Shaped, ops},
+};
+
+/// For each thread.
+const MIN_BYTES: u32 = 4 * VECTOR_BYTES;
+
+pub fn copy_large_tiles(kernel: Kernel, block: Block) {
+    let is_only_written = |load: &ops::Load| matches!(load.result().uses().as_slice(), [(user, _)] if user.full_name() == ops::Write::NAME);
+    let is_large = |load: &ops::Load| {
+        load.semantics().is_none() && Shaped::of(load.result()).bytes() >= MIN_BYTES * block.threads()
+    };
+    // Its wait would also wait for the later trips of a pipeline around it.
+    let is_in_pipeline = |load: &ops::Load| {
+        let mut beside = load.operation().ancestors().filter(is_loop).flat_map(OperationExt::descendants);
+        beside.any(|op| op.full_name() == ops::Commit::NAME)
+    };
+    let loads = kernel.ops().into_iter().filter_map(ops::Load::of).filter(is_large).filter(is_only_written);
+    let loads = loads.filter(|load| !is_in_pipeline(load)).collect_vec();
+    if loads.is_empty() {
+        return;
+    }
+    let (patterns, timeline) = (Patterns::of(kernel), Timeline::of(kernel));
+    let streams = loads.into_iter().filter_map(|load| Stream::of(kernel, block, &patterns, load).ok());
+    let placed = streams.filter_map(|stream| {
+        let (write, home) = (stream.write?, stream.load.operation().home());
+        let readers = memory::users(write.buffer()).into_iter().filter(|&user| user != write.operation());
+        let users = chain(readers, stream.load.done().uses().into_iter().map(|(user, _)| user));
+        let beside = users.filter_map(|user| chain([user], user.ancestors()).find(|outer| outer.home() == home));
+        let first_user = beside.min_by_key(|&user| timeline.op(user).first)?;
+        let is_later = timeline.op(first_user).first > timeline.op(write.operation()).first;
+        is_later.then_some((stream, write, first_user))
+    });
+
+    let mut replaced = Vec::new();
+    for (Stream { load, vector, .. }, write, first_user) in placed.collect_vec() {
+        let (at, token) = (kernel.before(write.operation()), load.token());
+        let always = at.scalar(Number::I1, 1);
+        let copy = ops::AsyncCopy::build(
+            load.location(),
+            load.pointer(),
+            write.buffer(),
+            always,
+            token,
+            &load.masks(),
+            vector.into(),
+        );
+        let copy = at.insert(copy);
+        remarks::noted(load.operation()).into_iter().for_each(|reason| remarks::note(at.context, copy, reason));
+        at.insert(ops::Commit::build(at.location));
+        let done =
+            kernel.before(first_user).value(ops::Wait::build(at.location, token.r#type(), token, &[write.buffer()], 0));
+        load.done().replace_uses(done);
+        replaced.extend([write.operation(), load.operation()]);
+    }
+    replaced.into_iter().for_each(OperationExt::erase);
+}
