@@ -47,7 +47,8 @@ public:
   bool canScheduleOn(RegisteredOperationName) const override { return true; }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    tilec::registerKernelDialects(registry);
+    if (!onlyReads())
+      tilec::registerKernelDialects(registry);
   }
 
   std::unique_ptr<Pass> clonePass() const override {
@@ -60,11 +61,15 @@ public:
       values.push_back(wrap(StringRef(option.getValue())));
     if (!tilec_run_pass(info.definition, wrap(getOperation()), values.data()))
       signalPassFailure();
-    if (tilec::optExtension && tilec::optExtension->onlyReads(info.name))
+    if (onlyReads())
       markAllAnalysesPreserved();
   }
 
 private:
+  bool onlyReads() const {
+    return tilec::optExtension && tilec::optExtension->onlyReads(info.name);
+  }
+
   RustPassInfo info;
   std::deque<Option<std::string>> options;
 };

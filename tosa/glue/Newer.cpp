@@ -67,6 +67,12 @@ bool isNewer(Operation *op) {
       llvm::any_of(op->getResultTypes(), isOpaque) ||
       llvm::any_of(op->getOperands(), isNewerShape))
     return true;
+  // LLVM 22's verifier crashes on a clamp of `!tosa.mxint8`.
+  if (op->getName().getStringRef() == "tosa.clamp" &&
+      llvm::any_of(op->getOperandTypes(), [&](Type type) {
+        return &getElementTypeOrSelf(type).getDialect() == op->getDialect();
+      }))
+    return true;
   auto verify = [&] { return op->getName().verifyInvariants(op); };
   return tilec_tosa_is_widened(wrap(op)) &&
          failed(silently(op->getContext(), verify));

@@ -14,6 +14,7 @@ pub type Conditions = fn(Site, &mut Demands);
 
 pub fn of(rule: &Rule) -> Option<Conditions> {
     Some(match rule.name {
+        "tosa.cast" => cast,
         "tosa.matmul" => matmul,
         "tosa.mul" => mul,
         "tosa.pad" => pad,
@@ -27,6 +28,12 @@ pub fn of(rule: &Rule) -> Option<Conditions> {
 
 fn extents(value: Option<Value>) -> Option<Vec<i64>> {
     ffi::extents(value?.r#type())
+}
+
+fn cast(site: Site, demands: &mut Demands) {
+    if site.has("input_unsigned", "true") && site.integer_width("input").is_none_or(|width| width == 1) {
+        demands.forbid("unsigned", "input_unsigned is true of an input that is no integer".into());
+    }
 }
 
 fn matmul(site: Site, demands: &mut Demands) {

@@ -85,12 +85,13 @@ def ReduceMinOp : Unary<"reduce_min", [OnIntegers, OnFloats, OnInt64]>;
 def ReduceProductOp : Unary<"reduce_product", [OnFloats]>;
 def ReduceSumOp : Unary<"reduce_sum", [OnInt32, OnFloats, OnInt64]>;
 
-class Search<string name> : Rule<name, (ports A:$input), (ports B:$output), [
+class Search<string name, list<Feature> ofFloats = []> : Rule<name, (ports A:$input), (ports B:$output), [
   [Row<[Int8T, Int32T], [ProInt]>, Row<[Int16T, Int32T], [Int16]>], Each<Floats, [ProFp], V1_0, [Int32T]>.rows,
-  EachBrought<Fp8 # [Brain], [Int32T]>.rows, EachBrought<Integers # [Int64T] # Floats # Fp8 # [Brain], [Int64T]>.rows]>;
+  EachBrought<Fp8 # [Brain], [Int32T]>.rows, EachBrought<Integers # [Int64T] # Fp8 # [Brain], [Int64T]>.rows,
+  EachBrought<Floats, [Int64T], ofFloats>.rows]>;
 def ArgMaxOp : Search<"argmax">;
 let since = V1_1, tabled = 0 in
-def ArgMinOp : Search<"argmin">;
+def ArgMinOp : Search<"argmin", [ProFp]>;
 
 // Pools, convolutions and products.
 
@@ -189,11 +190,11 @@ let since = V1_1 in
 def ReshapeBlockScaledOp : Rule<"reshape_block_scaled", (ports List<Any>:$inputs), (ports List<Any>:$outputs), [Always]>;
 
 // Values, indices.
-class Indexed<list<Element> brought> {
+class Indexed<list<Element> brought, list<Feature> ofFloats = []> {
   list<Row> rows = !listflatten([
     Each<Integers, [ProInt], V1_0, [Int32T]>.rows, Each<Floats, [ProFp], V1_0, [Int32T]>.rows,
     InEither<[Bool] # Integers, [], V1_1, [Int32T]>.rows, EachBrought<brought, [Int32T]>.rows,
-    EachBrought<brought # [Bool] # Integers # [Int64T] # Floats, [Int64T]>.rows]);
+    EachBrought<brought # [Bool] # Integers # [Int64T], [Int64T]>.rows, EachBrought<Floats, [Int64T], ofFloats>.rows]);
 }
 defvar Gathered = Indexed<Fp8 # [Brain] # BlockScaled>.rows;
 let widened = 1 in {
@@ -202,7 +203,8 @@ let widened = 1 in {
 }
 let since = V1_1 in {
   defvar rowsOf = (ports A:$values, B:$indices, Constant<Any>:$row_count);
-  def RowGatherOp : Rule<"row_gather", rowsOf, (ports A:$output), [Gathered, [Brought<[Int64T, Int32T]>]]>;
+  def RowGatherOp : Rule<"row_gather", rowsOf, (ports A:$output),
+                         [Indexed<Fp8 # [Brain] # BlockScaled, [ProFp]>.rows, [Brought<[Int64T, Int32T]>]]>;
   def RowGatherBlockScaledOp : Rule<"row_gather_block_scaled", rowsOf, (ports A:$output), [Indexed<Fp8 # [Brain]>.rows]>;
   def RowGatherBlockScaledOpWithScales : Rule<"row_gather_block_scaled",
       (ports A:$values, C:$scales, B:$indices, Constant<Any>:$row_count), (ports A:$output, C:$output_scales),
@@ -231,7 +233,8 @@ def CastOp : Rule<"cast", (ports A:$input), (ports B:$output), [
 defvar Unscaled = [Each<Micro, [ProFp, Bf16, Mxfp], V1_1, [E8M0, Brain]>.rows,
                    Each<Micro, [ProFp, Mxfp], V1_1, [E8M0, Single]>.rows];
 def CastFromBlockScaledOp : Rule<"cast_from_block_scaled", (ports A:$input, B:$scale), (ports C:$output), Unscaled>;
-def CastToBlockScaledOp : Rule<"cast_to_block_scaled", (ports C:$input), (ports A:$output, B:$scale), Unscaled>;
+def CastToBlockScaledOp : Rule<"cast_to_block_scaled", (ports C:$input), (ports A:$output, B:$scale),
+                               Unscaled # [[Row<[E2M1, E8M0, Brain], [ProFp, Mxfp], V1_1>]]>;
 def RescaleOp : Rule<"rescale",
     (ports A:$input, Constant<Any>:$multiplier, Constant<Any>:$shift, ZeroPoint<A>:$input_zp, ZeroPoint<B>:$output_zp),
     (ports B:$output), [!foreach(pair, Pairs<Integers, Integers>.all, Row<pair, [ProInt]>),
