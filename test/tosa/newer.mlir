@@ -12,10 +12,9 @@ module attributes {tosa.target_env = #tosa.target_env<specification_version = "1
   func.func @main(%x: tensor<2x2xf32>, %bytes: tensor<2xi8>, %blocks: !blocks) {
     %zero = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
     %four = "tosa.const_shape"() <{values = dense<4> : tensor<1xindex>}> : () -> !tosa.shape<1>
-    // CHECK: "tosa.max_shape"
-    // OLD: 'tosa.max_shape' op cannot run: it is used, which needs extension shape and version 1.1.draft
-    %most = "tosa.max_shape"(%four, %four) : (!tosa.shape<1>, !tosa.shape<1>) -> !tosa.shape<1>
-    %flat = "tosa.reshape"(%x, %most) : (tensor<2x2xf32>, !tosa.shape<1>) -> tensor<4xf32>
+    // CHECK: "tosa.assert_equal_shape"
+    // OLD: 'tosa.assert_equal_shape' op cannot run: it is used, which needs extension shape and version 1.1.draft
+    "tosa.assert_equal_shape"(%four, %four) <{allow_broadcast = false}> : (!tosa.shape<1>, !tosa.shape<1>) -> ()
     // CHECK: "tosa.matmul"
     // OLD: 'tosa.matmul' op cannot run: a rank is not 3, which needs version 1.1.draft
     %product = "tosa.matmul"(%x, %x, %zero, %zero) : (tensor<2x2xf32>, tensor<2x2xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<2x2xf32>
