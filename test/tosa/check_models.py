@@ -12,12 +12,21 @@ from pathlib import Path
 from tosa_sweep.peers import tosa_tool
 from tosa_sweep.targets import Target
 
-MODELS = """face_detection/face_detection_short_range face_landmark/face_landmark hand_landmark/hand_landmark_lite
-    holistic_landmark/hand_recrop iris_landmark/iris_landmark palm_detection/palm_detection_lite
-    pose_landmark/pose_landmark_full selfie_segmentation/selfie_segmentation""".split()
+MODELS = [
+    "face_detection/face_detection_short_range",
+    "face_landmark/face_landmark",
+    "hand_landmark/hand_landmark_lite",
+    "holistic_landmark/hand_recrop",
+    "iris_landmark/iris_landmark",
+    "palm_detection/palm_detection_lite",
+    "pose_landmark/pose_landmark_full",
+    "selfie_segmentation/selfie_segmentation",
+]
 # MediaPipe's are all float models. These come with tosa-tools.
 EXAMPLES = ["test_conv2d_1x1_1x32x32x8_qi8_st11_padSAME_dilat11"]
-TARGET_ENV = re.compile(r'version = "(.*?)", level = "?(\w+)"?, profiles = \[(.*?)\], extensions = \[(.*?)\]')
+TARGET_ENV = re.compile(
+    r'env<specification_version = "(.*?)", level = "?(\w+)"?, profiles = \[(.*?)\], extensions = \[(.*?)\]'
+)
 
 
 def infer(model: Path) -> Target:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from tosa_sweep.cases import of_types, all_cases
+from tosa_sweep.cases import all_cases, of_types
 from tosa_sweep.differences import explain
 from tosa_sweep.forms import Case
 from tosa_sweep.peers import tosa_tool
@@ -18,7 +18,9 @@ from tosa_sweep.targets import WIDEST, Target, by_features, by_limits
 CRASH = "crashed"
 CHUNK = 400
 # The summary is left out.
-ERROR = re.compile(r"^(?:within split at <stdin>:(\d+) offset |<stdin>):(\d+):\d+: error: (?!\d+ of \d+ ops)(.*)", re.MULTILINE)
+ERROR = re.compile(
+    r"^(?:within split at <stdin>:(\d+) offset |<stdin>):(\d+):\d+: error: (?!\d+ of \d+ ops)(.*)", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)

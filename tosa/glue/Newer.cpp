@@ -82,7 +82,14 @@ void rename(Operation *op, OperationName name) {
   OperationState state(
       op->getLoc(), name, op->getOperands(), op->getResultTypes(),
       op->getRawDictionaryAttrs().getValue(), op->getSuccessors());
-  state.propertiesAttr = op->getPropertiesAsAttribute();
+  // Bytecode cannot carry properties from an unregistered op to a registered
+  // one, but plain attributes get there. Only a constant's would be dropped.
+  Attribute properties = op->getPropertiesAsAttribute();
+  if (name.getStringRef() == "tosa.const")
+    state.propertiesAttr = properties;
+  else if (auto entries = dyn_cast_if_present<DictionaryAttr>(properties))
+    for (NamedAttribute entry : entries)
+      state.attributes.set(entry.getName(), entry.getValue());
   for (Region &region : op->getRegions())
     state.addRegion()->takeBody(region);
   op->replaceAllUsesWith(OpBuilder(op).create(state));
@@ -113,7 +120,7 @@ void tilec::unregisterNewerOps(Operation *root) {
     // `src/input.rs` hides some ops from the parser behind a capital letter.
     if (name == "tosa.Cast" || name == "tosa.Const")
       rename(op, dialect->unregistered(name.lower()));
-    else if (op->isRegistered() && isNewer(op))
+    else if (!op->isRegistered() || isNewer(op))
       rename(op, dialect->unregistered(name));
   });
 }

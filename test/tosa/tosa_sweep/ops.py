@@ -5,14 +5,46 @@ from collections.abc import Sequence
 from .forms import Case, Operand, argument, array, case, constant, shape, tensor
 
 NAN = "nan_mode = #tosa.nan_mode<PROPAGATE>"
-UNARY = "abs bitwise_not ceil clz cos erf exp floor identity log logical_not reciprocal rsqrt sigmoid sin tanh".split()
-BINARY = """add arithmetic_right_shift bitwise_and bitwise_or bitwise_xor intdiv logical_and logical_left_shift
-    logical_or logical_right_shift logical_xor maximum minimum pow sub""".split()
+UNARY = [
+    "abs",
+    "bitwise_not",
+    "ceil",
+    "clz",
+    "cos",
+    "erf",
+    "exp",
+    "floor",
+    "identity",
+    "log",
+    "logical_not",
+    "reciprocal",
+    "rsqrt",
+    "sigmoid",
+    "sin",
+    "tanh",
+]
+BINARY = [
+    "add",
+    "arithmetic_right_shift",
+    "bitwise_and",
+    "bitwise_or",
+    "bitwise_xor",
+    "intdiv",
+    "logical_and",
+    "logical_left_shift",
+    "logical_or",
+    "logical_right_shift",
+    "logical_xor",
+    "maximum",
+    "minimum",
+    "pow",
+    "sub",
+]
 COMPARISONS = ["equal", "greater", "greater_equal"]
 REDUCTIONS = [f"reduce_{kind}" for kind in ["all", "any", "max", "min", "product", "sum"]]
 CONVOLUTIONS = ["conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d"]
 SHAPE_UNARY = ["exp2_shape", "log2_ceil_shape", "log2_floor_shape"]
-SHAPE_BINARY = [f"{kind}_shape" for kind in "add div_ceil div_floor max min mod mul sub".split()]
+SHAPE_BINARY = [f"{kind}_shape" for kind in ["add", "div_ceil", "div_floor", "max", "min", "mod", "mul", "sub"]]
 
 
 def block_size(size: int) -> str:
@@ -84,7 +116,9 @@ def branch(values: Sequence[Operand], label: str, body: str = "") -> Case:
 
 def loop(values: Sequence[Operand], label: str, body: str = "") -> Case:
     condition = block(values, f"%c = {constant('', 'i1').definition}", "(%c) : (tensor<i1>)")
-    return case("while_loop", label, values, [value.type for value in values], "", f"{condition}, {block(values, body)}")
+    return case(
+        "while_loop", label, values, [value.type for value in values], "", f"{condition}, {block(values, body)}"
+    )
 
 
 def pools(t: str, acc: str, kernel: int = 1, stride: int = 1, pad: int = 0) -> list[Case]:
@@ -189,7 +223,9 @@ def conversions(t: str, out: str) -> list[Case]:
 
 def scaled_reshape(t: str) -> Case:
     operands = [argument("2x32", t), argument("2x1", "f8E8M0FNU"), shape(64)]
-    return case("reshape_block_scaled", f"{t} scaled", operands, [tensor("64", t), tensor("2", "f8E8M0FNU")], block_size(32))
+    return case(
+        "reshape_block_scaled", f"{t} scaled", operands, [tensor("64", t), tensor("2", "f8E8M0FNU")], block_size(32)
+    )
 
 
 def shape_ops(length: int) -> list[Case]:
