@@ -103,6 +103,9 @@ fn resize(site: Site, demands: &mut Demands) {
     let (Some(input), Some(output)) = (extents(site.operand("input")), extents(Some(site.op.output()))) else {
         return demands.forbid("unranked tensor", "a resize needs ranked tensors".into());
     };
+    if site.has("mode", "BILINEAR") && ffi::spelling(site.op.output().r#type()).contains("!tosa.block_scaled") {
+        demands.forbid("resize", "block-scaled values are interpolated".into());
+    }
     let (scale, offset, border) = (site.integers("scale"), site.integers("offset"), site.integers("border"));
     for (at, axis) in ["height", "width"].into_iter().enumerate() {
         let mut require = |holds: bool, fault: &str| {
