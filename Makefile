@@ -17,7 +17,7 @@ BUILD_PACKAGES := cmake g++ libclang-22-dev libmlir-22-dev libpolly-22-dev libzs
 	mlir-22-tools ninja-build python3-venv zlib1g-dev
 python = $(patsubst %,$(VENV)/%.installed,$(1))
 
-.PHONY: build demo test sweep round-trip lint gpu-check bench packages clean
+.PHONY: build demo test sweep round-trip tosa lint gpu-check bench packages clean
 
 build: packages
 	cargo build --release --locked
@@ -25,7 +25,7 @@ build: packages
 demo: build $(call python,demo)
 	python examples/matmul.py
 
-test: build $(call python,demo test corpus peer)
+test: build $(call python,demo test corpus peer tosa)
 	cargo test --release --locked
 	pytest --numprocesses=auto
 
@@ -54,6 +54,11 @@ bench: build $(call python,demo test corpus peer)
 	python bench/export_corpus.py build/corpus
 	python bench/compare_compilers.py --gpu-name=$(GPU) build/corpus/*.tilebc
 
+tosa: build $(call python,tosa tosa-models)
+	python test/tosa/check_models.py build/tosa-models
+	python test/tosa/compare_verdicts.py
+	python bench/tosa_check.py
+
 packages:
 	@.ci/install-packages $(BUILD_PACKAGES)
 
@@ -65,7 +70,7 @@ $(VENV)/%.installed: requirements/%.txt | $(VENV)/pyvenv.cfg
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile $(PIP_FLAGS) -r $<
 	touch $@
 
-$(VENV)/corpus.installed: PIP_FLAGS := --no-deps
+$(call python,corpus tosa tosa-models): PIP_FLAGS := --no-deps
 
 # Two runs of pip or cargo must not write to one folder at once.
 .NOTPARALLEL:
