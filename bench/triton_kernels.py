@@ -91,3 +91,106 @@ def attention(
         total = tl.dot(weights.to(values.dtype), values, total * fade[:, None])
         peak = new_peak
     tl.store(out + head + rows * D + depths, (total / mass[:, None]).to(queries.dtype))
+
+
+@triton.jit
+def persistent_matmul_tma(
+    a: tl.tensor,
+    b: tl.tensor,
+    c: tl.tensor,
+    m: tl.tensor,
+    n: tl.tensor,
+    k: tl.tensor,
+    TM: tl.constexpr,
+    TN: tl.constexpr,
+    TK: tl.constexpr,
+) -> None:
+    """From here on, sizes are multiples of the tiles."""
+    left = tl.make_tensor_descriptor(a, [m, k], [k, 1], [TM, TK])
+    right = tl.make_tensor_descriptor(b, [k, n], [n, 1], [TK, TN])
+    result = tl.make_tensor_descriptor(c, [m, n], [n, 1], [TM, TN])
+    for tile in tl.range(tl.program_id(0), (m // TM) * (n // TN), tl.num_programs(0), flatten=True):
+        row, column = tile // (n // TN) * TM, tile % (n // TN) * TN
+        total = tl.zeros((TM, TN), tl.float32)
+        for depth in range(0, k, TK):
+            total = tl.dot(left.load([row, depth]), right.load([depth, column]), total)
+        result.store([row, column], total.to(tl.float16))
+
+
+@triton.jit
+def linear_gelu_tma(
+    x: tl.tensor,
+    weights: tl.tensor,
+    bias: tl.tensor,
+    out: tl.tensor,
+    m: tl.tensor,
+    n: tl.tensor,
+    k: tl.tensor,
+    TM: tl.constexpr,
+    TN: tl.constexpr,
+    TK: tl.constexpr,
+) -> None:
+    row, column = tl.program_id(0) * TM, tl.program_id(1) * TN
+    left = tl.make_tensor_descriptor(x, [m, k], [k, 1], [TM, TK])
+    right = tl.make_tensor_descriptor(weights, [n, k], [k, 1], [TN, TK])
+    total = tl.zeros((TM, TN), tl.float32)
+    for depth in range(0, k, TK):
+        total = tl.dot(left.load([row, depth]), right.load([column, depth]).T, total)
+    rows, columns = row + tl.arange(0, TM)[:, None], column + tl.arange(0, TN)[None, :]
+    z = total + tl.load(bias + columns).to(tl.float32)
+    tl.store(out + rows * n + columns, z * tl.sigmoid(1.5957691216 * z * (1.0 + 0.044715 * z * z)))
+
+
+@triton.jit
+def axpy(x: tl.tensor, y: tl.tensor, out: tl.tensor, alpha: tl.tensor, TILE: tl.constexpr) -> None:
+    offsets = tl.program_id(0) * TILE + tl.arange(0, TILE)
+    tl.store(out + offsets, tl.load(x + offsets) * alpha + tl.load(y + offsets))
+
+
+@triton.jit
+def swiglu(gate: tl.tensor, value: tl.tensor, out: tl.tensor, TILE: tl.constexpr) -> None:
+    offsets = tl.program_id(0) * TILE + tl.arange(0, TILE)
+    gates = tl.load(gate + offsets).to(tl.float32)
+    tl.store(out + offsets, tl.load(value + offsets).to(tl.float32) * gates * tl.sigmoid(gates))
+
+
+@triton.jit
+def softmax(x: tl.tensor, out: tl.tensor, WIDTH: tl.constexpr) -> None:
+    offsets = tl.program_id(0) * WIDTH + tl.arange(0, WIDTH)
+    logits = tl.load(x + offsets)
+    weights = tl.exp(logits - tl.max(logits, 0))
+    tl.store(out + offsets, weights / tl.sum(weights, 0))
+
+
+@triton.jit
+def layer_norm(
+    x: tl.tensor,
+    gain: tl.tensor,
+    shift: tl.tensor,
+    out: tl.tensor,
+    width: tl.tensor,
+    epsilon: tl.tensor,
+    TILE: tl.constexpr,
+) -> None:
+    """One tile covers the row, which is read once."""
+    start, columns = tl.program_id(0) * width, tl.arange(0, TILE)
+    inside = columns < width
+    row = tl.load(x + start + columns, inside, 0.0).to(tl.float32)
+    centred = tl.where(inside, row - tl.sum(row, 0) / width, 0.0)
+    scaled = centred * tl.rsqrt(tl.sum(centred * centred, 0) / width + epsilon)
+    tl.store(out + start + columns, scaled * tl.load(gain + columns, inside) + tl.load(shift + columns, inside), inside)
+
+
+@triton.jit
+def rms_norm(x: tl.tensor, gain: tl.tensor, out: tl.tensor, epsilon: tl.tensor, WIDTH: tl.constexpr) -> None:
+    start, columns = tl.program_id(0) * WIDTH, tl.arange(0, WIDTH)
+    row = tl.load(x + start + columns).to(tl.float32)
+    scale = tl.rsqrt(tl.sum(row * row, 0) / WIDTH + epsilon)
+    tl.store(out + start + columns, row * scale * tl.load(gain + columns).to(tl.float32))
+
+
+@triton.jit
+def transpose(x: tl.tensor, out: tl.tensor, height: tl.tensor, width: tl.tensor, TILE: tl.constexpr) -> None:
+    rows = tl.program_id(0) * TILE + tl.arange(0, TILE)[:, None]
+    columns = tl.program_id(1) * TILE + tl.arange(0, TILE)[None, :]
+    tl.store(out + columns * height + rows, tl.load(x + rows * width + columns))

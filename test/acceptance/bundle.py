@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds a folder that runs the acceptance cases on a machine with only a GPU, its driver and Python."""
+"""Builds a folder that runs the acceptance cases, and times the `bench` ones, on a machine with a GPU."""
 
 from __future__ import annotations
 
@@ -15,13 +15,16 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from unittest import mock
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import cuda.tile as ct
 import numpy as np
 
 from case import Case, Launch, element_strides, expected_storage, export_bytecode, runtime_args, select_cases, storage
 
 LAUNCHER = Path(__file__).parent / "launcher"
+TRITON_KERNELS = Path(__file__).parents[2] / "bench/triton_kernels.py"
 SIZE_LIMIT = 64 * 2**20
 PORTABLE = "sm_80"
 """Its PTX can be assembled for every later GPU."""
@@ -46,6 +49,17 @@ def with_blocks_as_clusters(ptx: str) -> str:
     return re.sub(r"^\.reqntid .*", "\\g<0>\n.reqnctapercluster 1, 1, 1\n.blocksareclusters", ptx, flags=re.MULTILINE)
 
 
+def export_without_tma(case: Case, launch: Launch, path: Path) -> None:
+    """Exports the kernel as if each of its loads said `allow_tma=False`."""
+    load = ct.load
+
+    def load_without_tma(array: Any, index: Any, shape: Any, padding_mode: Any = ct.PaddingMode.UNDETERMINED) -> Any:
+        return load(array, index, shape, padding_mode=padding_mode, allow_tma=False)
+
+    with mock.patch.object(ct, "load", load_without_tma):
+        export_bytecode(case, launch, path, "13.5")
+
+
 class Builder:
     """Adds the cubins of one case to its archive, and describes each for the launcher."""
 
@@ -61,7 +75,7 @@ class Builder:
         except Refused as reason:
             return {"refused": str(reason)}
         threads = re.findall(r"^\.reqntid (.*)", ptx, flags=re.MULTILINE)[0]
-        return self.add(cubin, [*map(int, threads.split(",")), 1, 1][:3])
+        return self.add(cubin, [*map(int, threads.split(",")), 1, 1][:3]) | {"tma": "cp.async.bulk.tensor" in ptx}
 
     def peer(self, card: str) -> dict[str, Any]:
         try:
@@ -77,6 +91,12 @@ class Builder:
     def columns(self, card: str) -> dict[str, dict[str, Any]]:
         builds = {f"tilec {target}": self.ours(target, card) for target in dict.fromkeys([PORTABLE, card])}
         return builds if self.options.no_peer else builds | {"tileiras": self.peer(card)}
+
+    def timed(self, card: str, columns: dict[str, dict[str, Any]], without_tma: Path) -> dict[str, dict[str, Any]]:
+        builds = {"tilec": columns[f"tilec {card}"]}
+        if builds["tilec"].get("tma"):
+            builds["tilec no tma"] = Builder(without_tma, self.archive, self.options).ours(card, card)
+        return builds if self.options.no_peer else builds | {"tileiras": columns["tileiras"]}
 
     def probes(self, card: str) -> dict[str, dict[str, Any]]:
         forms = {".reqntid": self.ours(card, card)}
@@ -110,7 +130,9 @@ def add_parameters(launch: Launch, archive: ZipFile) -> list[dict[str, Any] | st
     return parameters
 
 
-def pack_case(name: str, launch: Launch, bytecode: Path, is_probe: bool, options: argparse.Namespace) -> None:
+def pack_case(
+    name: str, launch: Launch, bytecode: Path, without_tma: Path | None, is_probe: bool, options: argparse.Namespace
+) -> None:
     with ZipFile(options.folder / "cases" / f"{name}.zip", "w", ZIP_DEFLATED) as archive:
         builder = Builder(bytecode, archive, options)
         builds = {card: builder.columns(card) for card in options.cards}
@@ -120,6 +142,7 @@ def pack_case(name: str, launch: Launch, bytecode: Path, is_probe: bool, options
             "atol": launch.atol,
             "parameters": add_parameters(launch, archive),
             "builds": builds,
+            "timed": {card: builder.timed(card, builds[card], without_tma) for card in builds} if without_tma else {},
             "probes": {card: builder.probes(card) if is_probe else {} for card in options.cards},
         }
         archive.writestr("case.json", json.dumps(description, indent=1))
@@ -131,6 +154,7 @@ def pack_case(name: str, launch: Launch, bytecode: Path, is_probe: bool, options
 
 def write_bundle(cases: list[Case], options: argparse.Namespace) -> None:
     shutil.copytree(LAUNCHER, options.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(TRITON_KERNELS, options.folder)
     (options.folder / "cases").mkdir(exist_ok=True)
     for stale in options.folder.glob("cases/*.zip"):
         stale.unlink()
@@ -141,7 +165,10 @@ def write_bundle(cases: list[Case], options: argparse.Namespace) -> None:
             launch = case.build(np.random.default_rng(options.seed))
             bytecode = Path(scratch, f"{case.name}.tilebc")
             export_bytecode(case, launch, bytecode, "13.5")
-            packing.append(pool.submit(pack_case, case.name, launch, bytecode, case is probe, options))
+            without_tma = bytecode.with_suffix(".no-tma.tilebc") if "bench" in case.tags else None
+            if without_tma:
+                export_without_tma(case, launch, without_tma)
+            packing.append(pool.submit(pack_case, case.name, launch, bytecode, without_tma, case is probe, options))
         for job in packing:
             job.result()
 
@@ -167,7 +194,7 @@ def main() -> int:
 
     write_bundle(cases, options)
     size = sum(path.stat().st_size for path in options.folder.rglob("*"))
-    print(f"{len(cases)} cases, {size / 2**20:.1f} MiB. On the GPU's machine: python3 {options.folder}/check.py")
+    print(f"{len(cases)} cases, {size / 2**20:.1f} MiB. On the GPU's machine: run check.py, then speed.py")
     if size > SIZE_LIMIT:
         print(f"error: the bundle is over {SIZE_LIMIT >> 20} MiB; select fewer cases or cards", file=sys.stderr)
     return int(size > SIZE_LIMIT)

@@ -4,87 +4,23 @@
 from __future__ import annotations
 
 import argparse
-import multiprocessing
-import os
 import sys
 from collections import Counter
-from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from driver import DriverError, Gpu
+from driver import Gpu
 from packed_case import PackedCase
+from worker import Outcome, Worker
 
-START_SECONDS = 120
 PEER = "tileiras"
 
 
-class Outcome(NamedTuple):
-    verdict: str
-    reason: str = ""
-
-
-def serve(connection: Connection) -> None:
-    """Describes the GPU, then answers each job with its outcome, until there are no more or the driver fails."""
-    # What kernels print would break up the table.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    try:
-        gpu = Gpu()
-        connection.send((gpu.capability, gpu.description))
-        while True:
-            case, build = connection.recv()
-            mismatch = case.run(gpu, build)
-            connection.send(Outcome("WRONG", mismatch) if mismatch else Outcome("ok"))
-    except DriverError as error:
-        connection.send(Outcome("ERROR", str(error)))
-    except EOFError:
-        return
-
-
-class Worker:
-    """Uses the GPU from another process, which is replaced after a fault or a hang."""
-
-    def __init__(self, timeout: float) -> None:
-        self.timeout = timeout
-        self.start()
-
-    def start(self) -> None:
-        self.connection, theirs = multiprocessing.Pipe()
-        self.process = multiprocessing.get_context("spawn").Process(target=serve, args=(theirs,), daemon=True)
-        self.process.start()
-        theirs.close()
-        greeting = self.receive(START_SECONDS)
-        if isinstance(greeting, Outcome):
-            self.process.kill()
-            sys.exit(f"error: no GPU can be used: {greeting.reason}")
-        self.capability, self.description = greeting
-
-    def receive(self, seconds: float) -> Any:
-        try:
-            if self.connection.poll(seconds):
-                return self.connection.recv()
-        except (EOFError, ConnectionError):
-            return Outcome("ERROR", "the process that used the GPU died")
-        return Outcome("HANG", f"no answer in {seconds:g} s")
-
-    def run(self, case: PackedCase, build: dict[str, Any]) -> Outcome:
-        if "refused" in build:
-            return Outcome("no build", build["refused"])
-        self.connection.send((case, build))
-        outcome: Outcome = self.receive(self.timeout)
-        if outcome.verdict in ("ERROR", "HANG"):
-            self.process.kill()
-            self.process.join(START_SECONDS)
-            self.start()
-        return outcome
-
-
-def choose_card(cards: list[str], capability: int) -> str:
-    """A cubin also loads on a later GPU with the same major version."""
-    for candidate in range(capability, capability // 10 * 10 - 1, -1):
-        if f"sm_{candidate}" in cards:
-            return f"sm_{candidate}"
-    sys.exit(f"error: this bundle is for {', '.join(cards)}; build one with `make gpu-check CARDS=sm_{capability}`")
+def judge(gpu: Gpu, case: PackedCase, build: dict[str, Any]) -> Outcome:
+    if "refused" in build:
+        return Outcome("no build", build["refused"])
+    mismatch = case.run(gpu, build)
+    return Outcome("WRONG", mismatch) if mismatch else Outcome("ok")
 
 
 def print_table(cases: list[PackedCase], card: str, worker: Worker) -> bool:
@@ -99,9 +35,11 @@ def print_table(cases: list[PackedCase], card: str, worker: Worker) -> bool:
     tallies: dict[str, Counter[str]] = {column: Counter() for column in columns}
     reasons = []
     for case in cases:
-        outcomes = {column: worker.run(case, build) for column, build in case.description["builds"][card].items()}
+        outcomes = {
+            column: worker.run(judge, case, build) for column, build in case.description["builds"][card].items()
+        }
         print_row(case.name, [outcome.verdict for outcome in outcomes.values()])
-        for column, (verdict, reason) in outcomes.items():
+        for column, (verdict, reason, _) in outcomes.items():
             tallies[column][verdict] += 1
             if reason:
                 reasons.append(f"{case.name}, {column}: {reason}")
@@ -115,7 +53,7 @@ def print_table(cases: list[PackedCase], card: str, worker: Worker) -> bool:
 def print_probes(cases: list[PackedCase], card: str, worker: Worker) -> None:
     for case in cases:
         for form, build in case.description["probes"][card].items():
-            print(f"block (1,1,1) with {form}:", *filter(None, worker.run(case, build)), flush=True)
+            print(f"block (1,1,1) with {form}:", *filter(None, worker.run(judge, case, build)), flush=True)
 
 
 def main() -> int:
@@ -130,7 +68,7 @@ def main() -> int:
         sys.exit(f"error: this bundle has no such case: {' '.join(sorted(unknown))}")
     worker = Worker(options.timeout)
     print(worker.description)
-    card = choose_card(list(cases[0].description["builds"]), worker.capability)
+    card = worker.choose_card(list(cases[0].description["builds"]))
     passed = print_table([case for case in cases if case.name in options.select or not options.select], card, worker)
     print_probes(cases, card, worker)
     return int(not passed)

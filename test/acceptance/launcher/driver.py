@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 
 COMPUTE_CAPABILITY_MAJOR = 75
@@ -92,13 +93,17 @@ class Gpu:
         self.call("cuMemFree_v2", address)
         return data.raw
 
-    def run(self, cubin: bytes, entry: str, grid: Sequence[int], block: Sequence[int], parameters: list[bytes]) -> None:
+    @contextmanager
+    def load(
+        self, cubin: bytes, entry: str, grid: Sequence[int], block: Sequence[int], parameters: list[bytes]
+    ) -> Iterator[Callable[[], None]]:
+        """Gives a function that queues one launch. Leaving waits for them all."""
         library, kernel = c_void_p(), c_void_p()
         self.call("cuLibraryLoadData", byref(library), cubin, None, None, 0, None, None, 0)
         self.call("cuLibraryGetKernel", byref(kernel), library, entry.encode())
         config = LaunchConfig(grid=(c_uint * 3)(*grid), block=(c_uint * 3)(*block))
         values = [ctypes.create_string_buffer(parameter) for parameter in parameters]
         pointers = (c_void_p * len(values))(*map(ctypes.addressof, values))
-        self.call("cuLaunchKernelEx", byref(config), kernel, pointers, None)
+        yield lambda: self.call("cuLaunchKernelEx", byref(config), kernel, pointers, None)
         self.call("cuCtxSynchronize")
         self.call("cuLibraryUnload", library)

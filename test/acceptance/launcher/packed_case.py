@@ -35,7 +35,10 @@ class PackedCase:
                 address = gpu.upload(before)
                 parameters.append(struct.pack("<Q", address))
                 uploads.append((parameter, address, len(before)))
-        gpu.run(self.read(build["cubin"]), self.name, self.description["grid"], build["block"], parameters)
+        with gpu.load(
+            self.read(build["cubin"]), self.name, self.description["grid"], build["block"], parameters
+        ) as launch:
+            launch()
         results = [(buffer, gpu.download_and_free(address, size)) for buffer, address, size in uploads]
         return next(filter(None, (self.find_mismatch(buffer, result) for buffer, result in results)), None)
 
