@@ -8,6 +8,7 @@ use crate::{
     target::Target,
 };
 use itertools::Itertools;
+use melior::ir::{AttributeLike, TypeLike};
 use tilec_dialect::ir::prelude::*;
 
 pub type Conditions = fn(Site, &mut Demands);
@@ -15,6 +16,7 @@ pub type Conditions = fn(Site, &mut Demands);
 pub fn of(rule: &Rule) -> Option<Conditions> {
     Some(match rule.name {
         "tosa.cast" => cast,
+        "tosa.const" => constant,
         "tosa.matmul" => matmul,
         "tosa.mul" => mul,
         "tosa.pad" => pad,
@@ -33,6 +35,13 @@ fn extents(value: Option<Value>) -> Option<Vec<i64>> {
 fn cast(site: Site, demands: &mut Demands) {
     if site.has("input_unsigned", "true") && site.integer_width("input").is_none_or(|width| width == 1) {
         demands.forbid("unsigned", "input_unsigned is true of an input that is no integer".into());
+    }
+}
+
+fn constant(site: Site, demands: &mut Demands) {
+    let element = ffi::attribute(site.op, "values").map(|values| ffi::element_type(values.r#type()));
+    if element.is_some_and(|element| element.is_opaque() && !ffi::spelling(element).contains('{')) {
+        demands.forbid("scales", "its block-scaled values have no scales".into());
     }
 }
 
