@@ -19,6 +19,8 @@ TIME_LIMIT_SECONDS = 120
 POISONED_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"}
 STAGES = (
     "convert-to-tile-gpu",
+    "divide-large-tiles",
+    "place-warpgroup-factors",
     "assign-layouts",
     "split-collectives",
     "stage-in-shared",
