@@ -120,3 +120,21 @@ def test_negative_number_read_as_unsigned_is_rounded(gpu):
         %rounded = itof %whole unsigned : tile<i32> -> tile<f32>
         %result = ftoi %rounded signed : tile<f32> -> tile<i64>"""
     assert scalar_result(gpu, lines, "f16", -3, "i64") == 2**32
+
+
+def test_unused_result_of_a_loop_over_large_tiles(gpu):
+    tile = "tile<512x128xf32>"
+    text = f"""entry @k(%in: tile<ptr<f32>>, %out: tile<ptr<f32>>, %trips: tile<i32>) {{
+        {loaded("x", "%in", "f32", "512x128")}
+        %zero = constant <i32: 0> : tile<i32>
+        %one = constant <i32: 1> : tile<i32>
+        %sum, %unused = for %i in (%zero to %trips, step %one) : tile<i32>
+            iter_values(%acc = %x, %term = %x) -> ({tile}, {tile}) {{
+          %more = addf %acc, %term : {tile}
+          %doubled = addf %term, %term : {tile}
+          continue %more, %doubled : {tile}, {tile}
+        }}
+        {stored("sum", "%out", "f32", "512x128")}
+    }}"""
+    x = whole(512, 128)
+    np.testing.assert_array_equal(run(text, ("f32", x), ("f32", np.ones(x.shape)), 3, gpu=gpu).arrays[1], 8 * x)
