@@ -6,12 +6,13 @@ use tilec_dialect::{Error, ir::prelude::*};
 /// A kernel is launched by its name, so it cannot be given another.
 pub fn check_kernel_names(gpu_module: OpRef) -> Result<(), Error> {
     let members = gpu_module.bodies().into_iter().flat_map(BlockExt::ops);
-    for kernel in members.filter(|member| member.has_attribute("nvvm.kernel")) {
-        if let Ok(name) = kernel.attribute("sym_name").and_then(StringAttribute::try_from)
+    for member in members.filter(|member| member.has_attribute("nvvm.kernel") || member.has_attribute("global_type")) {
+        if let Ok(name) = member.attribute("sym_name").and_then(StringAttribute::try_from)
             && !is_identifier(name.to_string().trim_matches('"'))
         {
+            let kind = if member.has_attribute("global_type") { "global" } else { "kernel" };
             let advice = "use a letter, then ASCII letters, digits and '_'";
-            return Err(Error::at(kernel.location(), format!("PTX cannot name a kernel {name}; {advice}")));
+            return Err(Error::at(member.location(), format!("PTX cannot name a {kind} {name}; {advice}")));
         }
     }
     Ok(())

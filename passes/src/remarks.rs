@@ -5,6 +5,7 @@ use crate::{
     hardware::{VECTOR_BYTES, mma::Product, target::Feature},
     kernel::{Block, Kernel},
     memory,
+    pipeline::most_blocks,
     rewrite::{is_loop, loop_depth},
 };
 use itertools::{Itertools, chain};
@@ -65,8 +66,8 @@ fn whole_block(kernel: Kernel, block: Block) -> Result<Vec<Finding>, Error> {
         set_aside("num_worker_warps_per_cta", &|wanted| wanted == warps, "the tiles do not suit that many warps"),
         set_aside(
             "occupancy",
-            &|blocks| blocks * shared_bytes <= kernel.target.shared_bytes,
-            "that many blocks do not fit in shared memory",
+            &|blocks| blocks <= most_blocks(kernel, block) && blocks * shared_bytes <= kernel.target.shared_bytes,
+            "that many blocks do not fit in the registers or in shared memory",
         ),
         set_aside("num_cta_in_cga", &|blocks| blocks == 1, "a tile block is always one thread block"),
     ];
@@ -126,7 +127,10 @@ fn product(kernel: Kernel, op: ops::Mma) -> Finding {
                 .iter()
                 .filter_map(|&(user, _)| ops::MmaWait::of(user))
                 .any(|wait| wait.pending() > 0);
-            (format!("wgmma on {number}, lhs from {lhs}{}", if lasts { ", in flight across trips" } else { "" }), None)
+            let calls = kernel.ops().into_iter().any(|op| matches!(Op::of(op), Some(Op::Assert(_) | Op::Print(_))));
+            let chosen =
+                format!("wgmma on {number}, lhs from {lhs}{}", if lasts { ", in flight across trips" } else { "" });
+            (chosen, calls.then_some("ptxas runs one wgmma at a time in a kernel that asserts or prints"))
         }
         Some(instruction) => {
             let reason =

@@ -138,3 +138,23 @@ def test_unused_result_of_a_loop_over_large_tiles(gpu):
     }}"""
     x = whole(512, 128)
     np.testing.assert_array_equal(run(text, ("f32", x), ("f32", np.ones(x.shape)), 3, gpu=gpu).arrays[1], 8 * x)
+
+
+def test_division_behind_a_break_that_guards_it(gpu):
+    text = """entry @k(%out: tile<ptr<i32>>, %flag: tile<i32>, %x: tile<i32>, %y: tile<i32>, %n: tile<i32>) {
+        %zero = constant <i32: 0> : tile<i32>
+        %runs = cmpi greater_than %flag, %zero, signed : tile<i32> -> tile<i1>
+        %divisor = select %runs, %y, %zero : tile<i1>, tile<i32>
+        %total = loop iter_values(%sum = %zero) : tile<i32> -> tile<i32> {
+          %limit = select %runs, %n, %zero : tile<i1>, tile<i32>
+          %done = cmpi greater_than_or_equal %sum, %limit, signed : tile<i32> -> tile<i1>
+          if %done { break %sum : tile<i32> }
+          %quotient = divi %x, %divisor signed : tile<i32>
+          %more = addi %sum, %quotient : tile<i32>
+          continue %more : tile<i32>
+        }
+        %stored = store_ptr_tko weak %out, %total : tile<ptr<i32>>, tile<i32> -> token
+        return
+    }"""
+    totals = [run(text, ("i32", np.ones(1)), flag, 12, 3, 5, gpu=gpu).arrays[0][0] for flag in (0, 1)]
+    assert totals == [0, 8]

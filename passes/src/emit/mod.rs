@@ -21,7 +21,7 @@ use crate::{Options, kernel};
 use code::parse_attributes;
 use itertools::Itertools;
 use melior::ir::{Block, Region, operation::OperationBuilder};
-use symbols::{Symbols, quoted};
+use symbols::{Contents, Symbols, quoted};
 use tilec_dialect::{
     Error, Position,
     cuda_tile::{Number, SymbolVisibility, ops},
@@ -44,6 +44,7 @@ pub fn to_nvvm<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> 
         let lowered = lowered.build().expect("a module has no results");
 
         let members = module.operation().bodies()[0].ops();
+        symbols::check_names(&members)?;
         members.into_iter().filter_map(ops::Global::of).for_each(|global| define(&symbols, global));
         for kernel in kernel::Kernel::all(context, module.operation(), options.target) {
             thread::emit(kernel, &symbols)?;
@@ -78,6 +79,12 @@ fn little_endian(elements: impl Iterator<Item = u64>, element_bytes: u32) -> Vec
 
 fn define(symbols: &Symbols, global: ops::Global) {
     let bytes = Shaped::of_type(global.value().tile().into()).map_or(1, |tile| tile.element().bytes());
+    let alignment = (global.alignment() as u64).max(bytes.into());
+    let is_public = global.symbol_visibility() == SymbolVisibility::Public;
+    if global.value().splat() == Some(0) {
+        let count = global.value().tile().shape().iter().product::<i64>() as usize;
+        return symbols.global(global.sym_name(), Contents::Zeros(count * bytes as usize), alignment, is_public);
+    }
     let elements = global.value().elements();
     let contents = match Number::of(global.value().tile().element()).map(Number::bits) {
         Some(4) => {
@@ -85,6 +92,5 @@ fn define(symbols: &Symbols, global: ops::Global) {
         }
         _ => little_endian(elements.into_iter(), bytes),
     };
-    let alignment = (global.alignment() as u64).max(bytes.into());
-    symbols.global(global.sym_name(), &contents, alignment, global.symbol_visibility() == SymbolVisibility::Public);
+    symbols.global(global.sym_name(), Contents::Bytes(&contents), alignment, is_public);
 }

@@ -16,7 +16,8 @@ use tilec_dialect::{
 
 /// More than the blocks that any GPU runs at once. With fewer slots, a block may wait for one.
 const MAX_SLOTS: u64 = 8192;
-const MAX_POOL_BYTES: u64 = 256 << 20;
+const POOL_BYTES: u64 = 32 << 20;
+const MAX_SLOT_BYTES: u64 = 256 << 20;
 /// Slots do not share a line of the cache.
 const MIN_ALIGNMENT: u64 = 128;
 
@@ -42,8 +43,8 @@ impl Shares {
             };
             let offset = shares.bytes.next_multiple_of(alignment);
             shares.bytes = offset.saturating_add(bytes.max(1));
-            if shares.bytes.max(alignment) > MAX_POOL_BYTES {
-                return Err(Error::at(op.location(), format!("a block can allocate at most {MAX_POOL_BYTES} bytes")));
+            if shares.bytes.max(alignment) > MAX_SLOT_BYTES {
+                return Err(Error::at(op.location(), format!("a block can allocate at most {MAX_SLOT_BYTES} bytes")));
             }
             shares.offsets.insert(op.id(), offset);
             shares.alignment = shares.alignment.max(alignment);
@@ -73,7 +74,7 @@ impl<'c> Thread<'_, 'c> {
     pub fn claim_slot(&self, shares: Shares) -> Slot<'c> {
         let (code, name) = (&self.code, self.kernel.entry.sym_name());
         let slot_bytes = shares.bytes.next_multiple_of(shares.alignment);
-        let slots = 1 << (MAX_POOL_BYTES / slot_bytes).clamp(1, MAX_SLOTS).ilog2();
+        let slots = 1 << (POOL_BYTES / slot_bytes).clamp(1, MAX_SLOTS).ilog2();
         let zeroed = |role: &str, bytes, alignment| {
             address_of(code, &code.symbols.zeroed(&format!("{role}_{name}"), bytes, alignment), Kind::GLOBAL)
         };

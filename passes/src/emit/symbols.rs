@@ -3,10 +3,10 @@
 use super::code::{Kind, parse_attributes};
 use crate::hardware::wgmma::PANEL_ALIGNMENT;
 use itertools::Itertools;
-use melior::ir::{Region, operation::OperationBuilder};
+use melior::ir::{Region, attribute::StringAttribute, operation::OperationBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
-use tilec_dialect::ir::prelude::*;
+use tilec_dialect::{Error, ir::prelude::*};
 
 /// A string attribute's text.
 pub fn quoted(bytes: &[u8]) -> String {
@@ -15,6 +15,28 @@ pub fn quoted(bytes: &[u8]) -> String {
         _ => format!("\\{byte:02X}"),
     };
     format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
+}
+
+/// A kernel or a global keeps its name in PTX, so it cannot have one that the compiler needs.
+pub fn check_names(members: &[OpRef]) -> Result<(), Error> {
+    let name = |member: &OpRef| Some(StringAttribute::try_from(member.attribute("sym_name").ok()?).ok()?.to_string());
+    for (member, quoted) in members.iter().filter_map(|member| Some((member, name(member)?))) {
+        let name = quoted.trim_matches('"');
+        let is_parameter = name.rsplit_once("_param_").is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+        if is_parameter
+            || name.starts_with("__tilec_")
+            || name.starts_with("__nv_")
+            || matches!(name, "vprintf" | "__assertfail")
+        {
+            return Err(Error::at(member.location(), format!("the name {quoted} is taken in PTX; choose another")));
+        }
+    }
+    Ok(())
+}
+
+pub enum Contents<'a> {
+    Zeros(usize),
+    Bytes(&'a [u8]),
 }
 
 pub struct Symbols<'c> {
@@ -66,9 +88,19 @@ impl<'c> Symbols<'c> {
         self.add("llvm.mlir.global", name, &attributes, Location::unknown(self.context));
     }
 
-    pub fn global(&self, name: &str, contents: &[u8], alignment: u64, is_public: bool) {
-        let linkage = if is_public { "external" } else { "internal" };
-        self.variable(name, contents.len(), 1, alignment, linkage, &format!(", value = {}", quoted(contents)));
+    pub fn global(&self, name: &str, contents: Contents, alignment: u64, is_public: bool) {
+        let (bytes, value) = match contents {
+            Contents::Zeros(bytes) => (bytes, "#llvm.zero".into()),
+            Contents::Bytes(contents) => (contents.len(), quoted(contents)),
+        };
+        self.variable(
+            name,
+            bytes,
+            1,
+            alignment,
+            if is_public { "external" } else { "internal" },
+            &format!(", value = {value}"),
+        );
     }
 
     /// The name of a global that holds `contents`.
@@ -92,7 +124,7 @@ impl<'c> Symbols<'c> {
     /// The name of a global that starts as zeros.
     pub fn zeroed(&self, role: &str, bytes: u64, alignment: u64) -> String {
         let name = format!("__tilec_{role}");
-        self.variable(&name, bytes as usize, 1, alignment, "internal", ", value = #llvm.zero");
+        self.global(&name, Contents::Zeros(bytes as usize), alignment, false);
         name
     }
 

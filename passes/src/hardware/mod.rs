@@ -12,6 +12,8 @@ pub mod wgmma;
 pub const VECTOR_BYTES: u32 = 16;
 /// A register, and a bank of shared memory.
 pub const WORD_BYTES: u32 = 4;
+/// The registers of a multiprocessor.
+pub const REGISTER_FILE: u64 = 1 << 16;
 
 /// How many index bits select an element of `element_bytes` within `bytes`.
 pub fn bits_within(bytes: u32, element_bytes: u32) -> usize {

@@ -35,7 +35,7 @@ pub struct Target {
     pub chip: &'static str,
     /// Compute capability, times ten.
     pub capability: u32,
-    /// The first PTX version that has this chip and the instructions that we use on it, times ten.
+    /// The first PTX version that has this chip, what we use on it, and 32 KiB of parameters, times ten.
     pub ptx_version: u32,
     /// The most shared memory that one block can have.
     pub shared_bytes: u32,
@@ -53,13 +53,13 @@ const fn target(
     Target { name, chip, capability, ptx_version, shared_bytes: shared_kib << 10, features }
 }
 
-const DEFAULT: Target = target("sm_80", "sm_80", 80, 75, 163, AMPERE);
+const DEFAULT: Target = target("sm_80", "sm_80", 80, 81, 163, AMPERE);
 
 pub const TARGETS: &[Target] = &[
-    target("sm_75", "sm_75", 75, 70, 64, TURING),
+    target("sm_75", "sm_75", 75, 81, 64, TURING),
     DEFAULT,
-    target("sm_86", "sm_86", 86, 75, 99, AMPERE),
-    target("sm_87", "sm_87", 87, 75, 163, AMPERE),
+    target("sm_86", "sm_86", 86, 81, 99, AMPERE),
+    target("sm_87", "sm_87", 87, 81, 163, AMPERE),
     target("sm_88", "sm_88", 88, 90, 99, AMPERE),
     target("sm_89", "sm_89", 89, 84, 99, ADA),
     target("sm_90", "sm_90a", 90, 86, 227, HOPPER),

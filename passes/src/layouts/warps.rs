@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     analysis::Timeline,
-    hardware::{VECTOR_BYTES, WORD_BYTES},
+    hardware::{REGISTER_FILE, VECTOR_BYTES, WORD_BYTES},
     kernel::Kernel,
 };
 use tilec_dialect::{
@@ -25,7 +25,6 @@ const PRODUCT_TILE_REGISTERS: u64 = 144;
 const STREAMING_TILE_REGISTERS: u64 = 64;
 /// With more warps than this, a thread gets fewer than 255 of the 65,536 registers.
 const FULL_REGISTER_WARPS: u64 = 8;
-const REGISTER_FILE: u64 = 1 << 16;
 
 pub fn count<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u32 {
     let ops = kernel.ops();

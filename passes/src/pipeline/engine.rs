@@ -77,7 +77,11 @@ impl<'c> Tensor<'c> {
         let scratch = scratch(&at, Number::I8, &[TENSOR_MAP_BYTES.into()], 1);
         let (base, [extents, strides]) = (self.window.base(), self.shape());
         let lengths = self.boxes.axes.iter().map(|&(_, length)| length).collect_vec();
-        at.value(ops::TensorMap::build(at.location, base.r#type(), scratch, base, &extents, &strides, &lengths))
+        let map =
+            at.value(ops::TensorMap::build(at.location, base.r#type(), scratch, base, &extents, &strides, &lengths));
+        // The scratch memory is free from here on, so no barrier for it ends up inside a loop.
+        at.insert(ops::Barrier::build(at.location));
+        map
     }
 }
 

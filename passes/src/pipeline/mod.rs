@@ -19,6 +19,8 @@ mod plan;
 mod slice;
 mod stream;
 
+pub use plan::most_blocks;
+
 use crate::{
     kernel::Kernel,
     memory,

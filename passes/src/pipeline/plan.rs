@@ -3,7 +3,7 @@
 use super::{engine::Tensor, stream::Stream};
 use crate::{
     analysis::Patterns,
-    hardware::{WORD_BYTES, target::Feature},
+    hardware::{REGISTER_FILE, WORD_BYTES, target::Feature},
     kernel::{Block, Kernel},
     memory, remarks,
     rewrite::known_trips,
@@ -89,7 +89,15 @@ fn depth<'c>(kernel: Kernel<'c>, block: Block, span: OpRef<'c>, streams: &[Strea
     let has_product = span.descendants().iter().any(|op| op.full_name() == ops::Mma::NAME);
     let wanted_threads = if has_product { WANTED_THREADS } else { 2 * WANTED_THREADS };
     let blocks = kernel.hint("occupancy").unwrap_or(1).max(wanted_threads / block.threads());
-    (1..=blocks.min(32)).rev().map(fitting).find(|&(_, stages)| stages > 1)
+    (1..=blocks.min(most_blocks(kernel, block))).rev().map(fitting).find(|&(_, stages)| stages > 1)
+}
+
+/// How many blocks the registers of a multiprocessor hold at best, going by the largest sum.
+pub fn most_blocks(kernel: Kernel, block: Block) -> u32 {
+    const OTHER_REGISTERS: u32 = 32;
+    let sums =
+        kernel.ops().into_iter().filter_map(ops::Mma::of).map(|product| Shaped::of(product.acc()).bytes() / WORD_BYTES);
+    (REGISTER_FILE as u32 / (sums.max().unwrap_or(0) + OTHER_REGISTERS * block.threads())).clamp(1, 32)
 }
 
 /// The loop's `wgmma`s, if each only adds to a sum that nothing else in the loop touches.

@@ -50,6 +50,9 @@ fn compile(options: Options) -> Result<()> {
     let destination = options.output_file.as_deref().map_or(Ok(Destination::Stdout), Destination::new)?;
     ensure!(!destination.is_file(&options.file), "the output would overwrite the input, {}", options.file.display());
 
+    let names_ptx = options.output_file.as_deref().is_some_and(is_ptx);
+    ensure!(!names_ptx || options.emit == Emit::Ptx, "add --emit=ptx to write a .ptx file");
+
     let codegen =
         tilec_codegen::Options { target: options.gpu_name, line_info: options.lineinfo, opt_level: options.opt_level };
     if is_ptx(&options.file) {

@@ -27,6 +27,11 @@ impl<'c> Code<'_, 'c> {
         self.pure(name, "", &[lhs, rhs], lhs.kind)
     }
 
+    /// An op whose operand is out of range then gives some value, instead of poison that spreads.
+    pub fn frozen(&self, value: Scalar<'c>) -> Scalar<'c> {
+        self.pure("llvm.freeze", "", &[value], value.kind)
+    }
+
     /// The same value with no constant part.
     pub fn merged(&self, value: Scalar<'c>) -> Scalar<'c> {
         match value.known() {
@@ -98,7 +103,7 @@ impl<'c> Code<'_, 'c> {
     pub fn shift_left(&self, value: Scalar<'c>, bits: Scalar<'c>) -> Scalar<'c> {
         match bits.known() {
             Some(bits) => self.times(value, if bits < 64 { 1 << bits } else { 0 }),
-            None => self.binary("llvm.shl", value, bits),
+            None => self.frozen(self.binary("llvm.shl", value, bits)),
         }
     }
 
@@ -112,7 +117,7 @@ impl<'c> Code<'_, 'c> {
                 let shifted = if base.known().is_some() { base } else { self.binary(name, base, bits) };
                 shifted.within(base.possible >> known).plus(offset >> known)
             }
-            _ => self.binary(name, value, bits),
+            _ => self.frozen(self.binary(name, value, bits)),
         }
     }
 

@@ -231,6 +231,6 @@ impl<'c> Converter<'_, 'c> {
         }
         let whole =
             self.code.pure(by_sign(sign, "llvm.fptosi", "llvm.fptoui"), "", &[value], Kind::int(result.bits().max(32)));
-        self.code.resize(whole, result, sign)
+        self.code.resize(self.code.frozen(whole), result, sign)
     }
 }

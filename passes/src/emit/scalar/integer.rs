@@ -65,11 +65,28 @@ fn exponent(divisor: Scalar) -> Option<u64> {
     divisor.known().filter(|bits| bits.is_power_of_two() && divisor.is_non_negative()).map(|bits| bits.ilog2().into())
 }
 
+/// A division may run earlier than its guard. LLVM would take that as proof that the divisor is not
+/// zero, so it sees only divisions that cannot fail.
+fn division<'c>(code: &Code<'_, 'c>, name: &str, a: Scalar<'c>, b: Scalar<'c>) -> Scalar<'c> {
+    let (llvm, ptx, sign) = match name {
+        "udiv" => ("llvm.udiv", "div.u", Unsigned),
+        "sdiv" => ("llvm.sdiv", "div.s", Signed),
+        "urem" => ("llvm.urem", "rem.u", Unsigned),
+        _ => ("llvm.srem", "rem.s", Signed),
+    };
+    if b.known().is_some_and(|divisor| divisor != 0 && divisor != b.kind.mask()) {
+        return code.binary(llvm, a, b);
+    }
+    let wide = Kind::int(a.kind.bits().max(32));
+    let operands = [a, b].map(|operand| code.resize(operand, wide, sign));
+    code.resize(code.instruction(&format!("{ptx}{}", wide.bits()), &operands, wide), a.kind, sign)
+}
+
 fn remainder<'c>(code: &Code<'_, 'c>, a: Scalar<'c>, b: Scalar<'c>, sign: Signedness) -> Scalar<'c> {
     match (needed_sign(a, b, sign), exponent(b)) {
         (Unsigned, Some(bits)) => code.masked(a, (1 << bits) - 1),
-        (Unsigned, None) => code.binary("llvm.urem", a, b).within(u64::MAX >> (b.possible_bits() | 1).leading_zeros()),
-        (Signed, _) => code.binary("llvm.srem", a, b),
+        (Unsigned, None) => division(code, "urem", a, b).within(u64::MAX >> (b.possible_bits() | 1).leading_zeros()),
+        (Signed, _) => division(code, "srem", a, b),
     }
 }
 
@@ -86,9 +103,9 @@ fn divide<'c>(
             (code.shift_right(a, a.like(bits), sign), true)
         }
         _ if sign == Unsigned => {
-            (code.binary("llvm.udiv", a, b).within(u64::MAX >> (a.possible_bits() | 1).leading_zeros()), true)
+            (division(code, "udiv", a, b).within(u64::MAX >> (a.possible_bits() | 1).leading_zeros()), true)
         }
-        _ => (code.binary("llvm.sdiv", a, b), false),
+        _ => (division(code, "sdiv", a, b), false),
     };
     if rounding == RoundingMode::Zero || (is_floor && rounding == RoundingMode::NegativeInf) {
         return quotient;
