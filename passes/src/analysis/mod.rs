@@ -1,12 +1,14 @@
 //! What is known of each tile's elements: where they repeat, where they count up, what divides them.
 
 mod access;
+mod affine;
 mod lifetime;
 mod pattern;
 mod residue;
 mod transfer;
 
 pub use access::{Masking, Reach};
+pub use affine::affine_offsets;
 pub use lifetime::{Span, Timeline};
 
 use crate::{kernel::Kernel, rewrite::flows};

@@ -212,7 +212,7 @@ impl<'c> View<'c> {
                 }
             };
             offsets = at.add(offsets, along(at, at.multiply(positions, at.splat(axis.stride, line)), position, shape));
-            if !inbounds.is_some_and(|promised| promised.get(position) == Some(&true)) {
+            if inbounds.is_none_or(|promised| promised.get(position) != Some(&true)) {
                 masks.push(along(at, mask, position, shape));
             }
         }

@@ -6,7 +6,7 @@ use super::{
     thread::{Thread, kind_of},
 };
 use crate::{
-    analysis::Masking,
+    analysis::{Masking, affine_offsets},
     hardware::{
         VECTOR_BYTES,
         banks::{Accessor, Matrices, Transfer},
@@ -174,9 +174,33 @@ impl<'c> Thread<'_, 'c> {
         self.code.unpack(&self.code.members(words.expect("a load has a result"), Kind::I32, count), kind)
     }
 
+    /// A loop would keep the offset of each of many copies in registers. Steps between them take fewer.
+    fn pointers(&self, op: ops::AsyncCopy<'c>) -> Vec<Scalar<'c>> {
+        const MANY_COPIES: usize = 16;
+        let (code, mut pointers) = (&self.code, self.get(op.pointer()).to_vec());
+        let Some(offsets) =
+            affine_offsets(op.pointer()).filter(|_| pointers.len() >= MANY_COPIES * op.vector() as usize)
+        else {
+            return pointers;
+        };
+        let offsets = self.get(offsets);
+        for register in 1..pointers.len() {
+            let bit = 1 << register.trailing_zeros();
+            let step = code.times(code.subtract(offsets[bit], offsets[0]), kind_of(op.buffer()).bytes().into());
+            let (from, constant) = pointers[register - bit].parts();
+            let moved = if step.known().is_some() {
+                code.add(from, step)
+            } else {
+                code.instruction("add.s64", &[from, step], from.kind)
+            };
+            pointers[register] = moved.plus(constant);
+        }
+        pointers
+    }
+
     pub fn async_copy(&self, op: ops::AsyncCopy<'c>) {
         let (code, element_bytes) = (&self.code, kind_of(op.buffer()).bytes());
-        let (layout, pointers) = (self.block.layout(op.pointer()), self.get(op.pointer()));
+        let (layout, pointers) = (self.block.layout(op.pointer()), self.pointers(op));
         let reach = self.patterns.reach(&Access::of(op.operation()).expect("a copy is an access"));
         let vector = reach.vector(&layout).iter().copied().take(op.vector().ilog2() as usize).collect_vec();
         let (uniform, prefix): (Vec<_>, Vec<_>) =

@@ -12,7 +12,6 @@ use crate::hardware::{
 };
 use itertools::{Itertools, iproduct};
 use tilec_dialect::{
-    cuda_tile::Signedness::Unsigned,
     ir::prelude::*,
     layout::{LANE_BITS, LinearMap},
     tile_gpu::{Shaped, ops},
@@ -49,13 +48,15 @@ impl<'c> Thread<'_, 'c> {
             let across = across.iter().map(|&bit| from_sum.apply(bit)).collect_vec();
             let matrix = Matrix::new(&Shaped::of(buffer).offsets()?, element_bytes, step, &across);
             let own = code.linear(group, &groups.then(&from_sum).then(&matrix.bytes));
-            let (start, offset) = code.add(code.bits(self.scalar(buffer)), own).parts();
+            // Only the slot changes from trip to trip, so it is added last.
+            let slot =
+                buffer.producer().and_then(ops::View::of).and_then(|view| ops::Slot::of(view.buffer().producer()?));
+            let (start, offset) =
+                code.add(code.bits(self.scalar(slot.map_or(buffer, |slot| slot.buffer()))), own).parts();
             const ADDRESS_FIELD: u64 = 0x3FFF;
-            let field = code.resize(
-                code.masked(code.shift_down(start, VECTOR_BYTES.ilog2()), ADDRESS_FIELD),
-                Kind::I64,
-                Unsigned,
-            );
+            let first = code.masked(code.shift_down(start, VECTOR_BYTES.ilog2()), ADDRESS_FIELD);
+            let slot = slot.map_or(Scalar::int(0), |slot| self.scalar(slot.index()));
+            let field = code.add(first, code.times(slot, (Shaped::of(buffer).bytes() / VECTOR_BYTES).into()));
             let is_transposed = matrix.is_transposed;
             let descriptor = move |corner: u32, depth: u32| {
                 let bytes = offset + u64::from(matrix.bytes.apply(from_sum.apply(corner) | (depth * step)));
@@ -80,9 +81,10 @@ impl<'c> Thread<'_, 'c> {
         let ptx = code.assembly_for(sums[0].kind, sums.len());
         let per_register = layout.register_count() / sums.len();
         // Descriptors are made in here, or LLVM would keep each in registers of its own.
-        let mut text = String::from("{\n\t.reg .b64 lhs, rhs;\n\twgmma.fence.sync.aligned;\n");
+        let mut text = String::from("{\n\t.reg .b32 low;\n\t.reg .b64 lhs, rhs;\n\twgmma.fence.sync.aligned;\n");
         let describe = |name: &str, (base, fields): (Scalar<'c>, u64)| {
-            format!("\tadd.s64 {name}, {}, {fields:#x};\n", ptx.input(base))
+            let (low, high) = (fields as u32, fields >> 32);
+            format!("\tadd.s32 low, {}, {low:#x};\n\tmov.b64 {name}, {{low, {high:#x}}};\n", ptx.input(base))
         };
         for (depth, &corner) in iproduct!((0..1 << product.depth).step_by(1 << depth_bits), &corners) {
             let first = layout.to_register().apply(corner);

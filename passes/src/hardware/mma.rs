@@ -7,7 +7,7 @@ use super::{
 use itertools::chain;
 use tilec_dialect::{
     cuda_tile::Number,
-    layout::{LANE_BITS, Layout, LinearMap, set_bits},
+    layout::{Layout, LinearMap, set_bits},
     tile_gpu::{Shaped, ops},
 };
 
@@ -156,8 +156,13 @@ impl Product {
         let column_bits: Vec<_> = (run..run + columns).map(|bit| self.column(bit)).collect();
         let (near, far) = column_bits.split_at(columns.min(3));
         let batch_bits = (0..batch).map(|bit| 1 << (self.rows + self.columns + bit));
-        let threads =
-            chain!(near.to_vec(), (0..rows).map(|bit| self.row(bit)), far.to_vec(), batch_bits, std::iter::repeat(0));
+        let threads = chain!(
+            near.iter().copied(),
+            (0..rows).map(|bit| self.row(bit)),
+            far.iter().copied(),
+            batch_bits,
+            std::iter::repeat(0)
+        );
         Layout::new(self.batch + self.rows + self.columns, threads.take(thread_bits))
     }
 
@@ -185,7 +190,7 @@ impl Product {
             Layout::new(lhs.index_bits, chain(left, lhs.threads.bases()[2..].to_vec())),
             Layout::new(
                 rhs.index_bits,
-                chain!(right, [0, 1, 2].map(|bit| self.column(bit)), rhs.threads.bases()[LANE_BITS..].to_vec()),
+                chain!(right, [0, 1, 2].map(|bit| self.column(bit)), rhs.warps().iter().copied()),
             ),
         ]
     }

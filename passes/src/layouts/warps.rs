@@ -21,6 +21,8 @@ const USUAL_WARPS: u64 = 4;
 const MAX_TILE_REGISTERS: u64 = 200;
 /// Products need registers for their factors too.
 const PRODUCT_TILE_REGISTERS: u64 = 144;
+/// Between several products there is other work, with temporaries of its own.
+const CHAINED_TILE_REGISTERS: u64 = 96;
 /// Without products, more threads with fewer registers hide more latency.
 const STREAMING_TILE_REGISTERS: u64 = 64;
 /// With more warps than this, a thread gets fewer than 255 of the 65,536 registers.
@@ -38,7 +40,9 @@ pub fn count<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u32 {
         // It spills whatever we do, so keep each thread's program short.
         32
     } else if has(ops::Mma::NAME) {
-        warps_for(PRODUCT_TILE_REGISTERS).clamp(least, FULL_REGISTER_WARPS)
+        let is_single = ops.iter().filter(|op| op.full_name() == ops::Mma::NAME).count() == 1;
+        warps_for(if is_single { PRODUCT_TILE_REGISTERS } else { CHAINED_TILE_REGISTERS })
+            .clamp(least, FULL_REGISTER_WARPS)
     } else if demand > REGISTER_FILE * 5 / 8 && demand < REGISTER_FILE * 7 / 8 {
         FULL_REGISTER_WARPS
     } else {

@@ -92,13 +92,11 @@ impl<'c> Finder<'_, 'c> {
             for source in self.derived.sources(operand) {
                 let cut = cut.then(&source.bits);
                 let producer = source.value.producer().filter(|&op| Op::of(op).is_some());
-                let siblings =
-                    producer.map_or(vec![source.value], |op| op.outputs().into_iter().filter(is_wide).collect());
                 if let Some((_, known)) = cuts.tiles.get(&source.value.id()) {
                     (*known == cut).then_some(())?;
                     continue;
                 }
-                cuts.tiles.extend(siblings.into_iter().map(|tile| (tile.id(), (tile, cut.clone()))));
+                cuts.tiles.extend(self.siblings(source.value).into_iter().map(|tile| (tile.id(), (tile, cut.clone()))));
                 pending.extend(match producer {
                     Some(op) => self.needs(op, &cut)?,
                     None => {
@@ -108,6 +106,14 @@ impl<'c> Finder<'_, 'c> {
             }
         }
         Some(cuts)
+    }
+
+    /// The tiles that must be cut as `tile` is: its op's other results, or a `for`'s parameter and result.
+    fn siblings(&self, tile: Value<'c>) -> Vec<Value<'c>> {
+        match self.incoming.get(&tile.id()).and_then(|edges| edges.first()) {
+            Some(&(op, at)) => flows(op).iter().map(|flow| flow.targets[at - flow.first_operand]).collect(),
+            None => tile.producer().into_iter().flat_map(OperationExt::outputs).filter(is_wide).collect(),
+        }
     }
 
     /// How each operand of `op` is cut, if its result or what it stores has `cut`.

@@ -1,6 +1,6 @@
 //! The part of a loop's body that addresses depend on, which can run for a later trip.
 
-use crate::rewrite::{Build, Integers, is_loop};
+use crate::rewrite::{Build, Integers, constant_bits, is_loop};
 use itertools::chain;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -98,18 +98,24 @@ impl<'c> Slice<'c> {
         self.carried.iter().map(|&position| all[position]).collect()
     }
 
+    fn sign(&self) -> Signedness {
+        if self.looping.unsigned_cmp() { Signedness::Unsigned } else { Signedness::Signed }
+    }
+
     pub fn first_trip(&self, at: &Cursor<'c>) -> Trip<'c> {
-        let sign = if self.looping.unsigned_cmp() { Signedness::Unsigned } else { Signedness::Signed };
         let (counter, end) = (self.looping.lower_bound(), self.looping.upper_bound());
-        let is_reached = at.compare(ComparisonPredicate::LessThan, counter, end, sign);
+        let is_reached = at.compare(ComparisonPredicate::LessThan, counter, end, self.sign());
         Trip { counter, is_reached, carried: self.picked(&self.looping.init_values()) }
     }
 
     /// `values` is what `run` gave for `trip`.
     pub fn next_trip(&self, at: &Cursor<'c>, trip: &Trip<'c>, values: &ValueMap<'c>) -> Trip<'c> {
-        // The distance to the end is exact while the counter is below it, whereas the next counter can wrap.
-        let (step, distance) = (self.looping.step(), at.subtract(self.looping.upper_bound(), trip.counter));
-        let has_more = at.compare(ComparisonPredicate::LessThan, step, distance, Signedness::Unsigned);
+        // With a larger step the next counter can wrap, but the distance to the end cannot.
+        let (step, end) = (self.looping.step(), self.looping.upper_bound());
+        let has_more = match constant_bits(step) {
+            Some(1) => at.compare(ComparisonPredicate::LessThan, at.add(trip.counter, step), end, self.sign()),
+            _ => at.compare(ComparisonPredicate::LessThan, step, at.subtract(end, trip.counter), Signedness::Unsigned),
+        };
         let next = self.looping.operation().bodies()[0].terminator().map(OperationExt::inputs).unwrap_or_default();
         let carried = values.get_all(&self.picked(&next));
         Trip { counter: at.add(trip.counter, step), is_reached: at.and(trip.is_reached, has_more), carried }

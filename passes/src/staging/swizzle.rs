@@ -29,7 +29,8 @@ pub fn offsets(tile: Shaped, outside: u32, required: &[u32], accessors: &[Access
         |offsets: &LinearMap| accessors.iter().map(|accessor| accessor.cost(offsets, element_bytes)).sum::<u32>();
     let lanes = &accessors[0].wanted.threads.bases()[..LANE_BITS];
     let candidates = vectors.unique().map(|vector| {
-        let order = chain!(vector.clone(), lanes.to_vec(), set_bits(inside)).filter(|bit| bit & inside != 0).unique();
+        let order =
+            chain!(vector.clone(), lanes.iter().copied(), set_bits(inside)).filter(|bit| bit & inside != 0).unique();
         swizzled(&LinearMap::new(order), index_bits, vector.len(), element_bytes, accessors)
     });
     candidates.min_by_key(cost).expect("the writer suggests a vector")
