@@ -26,6 +26,8 @@ from case import Case, Launch, element_strides, expected_storage, export_bytecod
 LAUNCHER = Path(__file__).parent / "launcher"
 TRITON_KERNELS = Path(__file__).parents[2] / "bench/triton_kernels.py"
 SIZE_LIMIT = 64 * 2**20
+COMPILE_SECONDS = 60
+TIMED_OUT = 124
 PORTABLE = "sm_80"
 """Its PTX can be assembled for every later GPU."""
 
@@ -37,7 +39,11 @@ class Refused(Exception):
 def run_compiler(compiler: str, source: Path, card: str, *flags: str) -> bytes:
     with tempfile.NamedTemporaryFile() as output:
         command = [compiler, str(source), "-o", output.name, "--gpu-name", card, "-O3", *flags]
-        done = subprocess.run(command, capture_output=True, errors="replace", check=False)
+        # Unlike Python's own limit, `timeout` also ends the compiler's ptxas.
+        limit = ["timeout", str(COMPILE_SECONDS)]
+        done = subprocess.run(limit + command, capture_output=True, errors="replace", check=False)
+        if done.returncode == TIMED_OUT:
+            raise Refused(f"not compiled in {COMPILE_SECONDS} s")
         if done.returncode != 0:
             raise Refused(done.stderr.strip().partition("\n")[0] or f"exit {done.returncode}")
         return Path(output.name).read_bytes()
