@@ -11,11 +11,12 @@ use std::{ffi::CStr, sync::Once};
 use tilec_passes::Target;
 
 /// The lowering has already unrolled and vectorized, so `default<O3>` would spend its time finding nothing.
+/// It has hoisted too, but not out of outer loops, where that would cost registers.
 /// No pass here reorders or fuses floating-point operations that carry no fast-math flag.
 const PIPELINE: &str = concat!(
     // Inlines libdevice, settles its questions about the GPU, and gives thread indices their ranges.
     "default<O0>,globaldce,",
-    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),early-cse,adce,simplifycfg)",
+    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,early-cse,adce,simplifycfg)",
 );
 
 const LLVM_OPTIONS: &[&CStr] = &[

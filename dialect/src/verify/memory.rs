@@ -45,7 +45,6 @@ pub fn check(op: Op) -> Check {
         Op::AtomicRedViewTko(op) => {
             let view = View::of(op.view());
             ensure!(view.sparse_axis.is_none(), "cannot go through a gather_scatter_view");
-            ensure!(!view.is_padded, "cannot go through a view with a padding value");
             view.access(op.operation(), &op.index(), op.value())?;
             combines(op.mode(), super::number(op.value()))
         }
@@ -157,24 +156,19 @@ fn extents(results: &[Value], rank: usize) -> Check {
 struct View<'c> {
     shape: &'c [i64],
     tensor: TensorView<'c>,
-    is_padded: bool,
     sparse_axis: Option<usize>,
 }
 
 impl<'c> View<'c> {
     fn of(value: Value<'c>) -> Self {
-        let new =
-            |shape, tensor, padding: Option<_>| Self { shape, tensor, is_padded: padding.is_some(), sparse_axis: None };
+        let new = |shape, tensor| Self { shape, tensor, sparse_axis: None };
         if let Some(view) = PartitionView::of(value.r#type()) {
-            new(view.tile_shape(), view.tensor_view(), view.padding_value())
+            new(view.tile_shape(), view.tensor_view())
         } else if let Some(view) = StridedView::of(value.r#type()) {
-            new(view.tile_shape(), view.tensor_view(), view.padding_value())
+            new(view.tile_shape(), view.tensor_view())
         } else {
             let view = GatherScatterView::of(value.r#type()).expect("the value is a view of tiles");
-            Self {
-                sparse_axis: Some(view.sparse_dim() as usize),
-                ..new(view.tile_shape(), view.tensor_view(), view.padding_value())
-            }
+            Self { sparse_axis: Some(view.sparse_dim() as usize), ..new(view.tile_shape(), view.tensor_view()) }
         }
     }
 

@@ -233,11 +233,3 @@ cuda_tile.testing$func @f(%a: gather_scatter_view<tile=(4), tensor_view<8xf32, s
   atomic_red_view_tko relaxed device %a[%b], addf, %c
       : tile<4xf32>, gather_scatter_view<tile=(4), tensor_view<8xf32, strides=[1]>, sparse_dim=0>, tile<4xi32> -> token
 }
-
-// -----
-
-cuda_tile.testing$func @f(%a: partition_view<tile=(4), padding_value = zero, tensor_view<8xf32, strides=[1]>>, %b: tile<i32>, %c: tile<4xf32>) {
-  // expected-error @below {{cannot go through a view with a padding value}}
-  atomic_red_view_tko relaxed device %a[%b], addf, %c
-      : tile<4xf32>, partition_view<tile=(4), padding_value = zero, tensor_view<8xf32, strides=[1]>>, tile<i32> -> token
-}

@@ -17,6 +17,10 @@ cuda_tile.module @kernels {
     %3 = memory_fence_alias_tko %2
     return
   }
+  testing$func @padded_atomic(%arg0: partition_view<tile=(4), padding_value = zero, tensor_view<8xf32, strides=[1]>>, %arg1: tile<i32>, %arg2: tile<4xf32>) {
+    %0 = atomic_red_view_tko relaxed device %arg0[%arg1], addf, %arg2 : tile<4xf32>, partition_view<tile=(4), padding_value = zero, tensor_view<8xf32, strides=[1]>>, tile<i32> -> token
+    return
+  }
   testing$func @views(%arg0: tile<ptr<f32>>, %arg1: tile<i32>, %arg2: tile<4xi32>, %arg3: token) {
     %tview = make_tensor_view %arg0, shape = [%arg1, 3], strides = [%arg1, 1] : tile<i32> -> tensor_view<?x3xf32, strides=[?,1]>
     %0:2 = get_tensor_shape %tview : tensor_view<?x3xf32, strides=[?,1]> -> tile<i64>
