@@ -73,8 +73,8 @@ def test_a_product_and_a_sum_stay_apart(folder):
 
 
 def test_ptx_has_the_first_version_with_the_instructions_in_use(folder):
-    """`cp.async` got its ignore-src predicate in 7.5."""
-    assert "\n.version 7.5\n.target sm_80\n" in folder.run("tilec axpy.mlir --emit=ptx --gpu-name=sm_80")
+    """Parameters of more than 4 KiB came with 8.1."""
+    assert "\n.version 8.1\n.target sm_80\n" in folder.run("tilec axpy.mlir --emit=ptx --gpu-name=sm_80")
 
 
 def test_llvm_output_is_what_llc_takes(folder):

@@ -35,6 +35,8 @@ pub fn copy_large_tiles(kernel: Kernel, block: Block) {
     }
     let (patterns, timeline) = (Patterns::of(kernel), Timeline::of(kernel));
     let streams = loads.into_iter().filter_map(|load| Stream::of(kernel, block, &patterns, load).ok());
+    // The buffer's swizzle was not made for narrower copies.
+    let streams = streams.filter(|stream| stream.vector * stream.buffer.element().bytes() == VECTOR_BYTES);
     let placed = streams.filter_map(|stream| {
         let (write, home) = (stream.write?, stream.load.operation().home());
         let readers = memory::users(write.buffer()).into_iter().filter(|&user| user != write.operation());
