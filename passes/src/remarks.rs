@@ -76,9 +76,13 @@ fn whole_block(kernel: Kernel, block: Block) -> Result<Vec<Finding>, Error> {
 }
 
 fn access(block: Block, patterns: &Patterns, op: OpRef) -> Option<Finding> {
-    let stages = |buffer| memory::root(buffer).producer().and_then(ops::Alloc::of).map_or(1, |ring| ring.slots());
+    let stages = |buffer| match memory::root(buffer).producer().and_then(ops::Alloc::of).map_or(1, |ring| ring.slots())
+    {
+        1 => "waited for before its first use".into(),
+        slots => format!("in {slots} stages"),
+    };
     if let Some(copy) = ops::TensorCopy::of(op) {
-        return Some(("Load", format!("TMA, in {} stages", stages(copy.buffer())), None));
+        return Some(("Load", format!("TMA, {}", stages(copy.buffer())), None));
     }
     let access = Access::of(op)?;
     let (tile, layout) = (Shaped::of(access.data), block.layout(access.pointer));
@@ -91,11 +95,7 @@ fn access(block: Block, patterns: &Patterns, op: OpRef) -> Option<Finding> {
     let (subject, chosen, slow) = match Op::of(op)? {
         Op::AsyncCopy(copy) => {
             let bytes = tile.element().bytes() * copy.vector() as u32;
-            (
-                "Load",
-                format!("cp.async of {bytes} bytes, in {} stages", stages(copy.buffer())),
-                noted(op).map(String::from),
-            )
+            ("Load", format!("cp.async of {bytes} bytes, {}", stages(copy.buffer())), noted(op).map(String::from))
         }
         Op::Load(_) => {
             let is_factor =

@@ -50,3 +50,41 @@ def test_tile_too_large_to_hold_at_once(gpu):
     }}"""
     x = whole(1 << 22)
     np.testing.assert_array_equal(run(text, ("i8", x), ("i8", np.ones(1 << 22)), gpu=gpu).arrays[1], 2 * x)
+
+
+def test_parts_of_a_product_read_their_own_rows_of_a_ragged_view(gpu):
+    m, n, k = 300, 264, 520
+    left, right = "tensor_view<300x520xf16, strides=[520,1]>", "tensor_view<520x264xf16, strides=[264,1]>"
+    views = {
+        "a": (left, f"partition_view<tile=(256x64), padding_value = zero, {left}>", f"{m}, {k}", k),
+        "b": (right, f"partition_view<tile=(64x256), padding_value = zero, {right}>", f"{k}, {n}", n),
+    }
+    tensor = "tensor_view<300x264xf32, strides=[264,1]>"
+    views["c"] = (tensor, f"partition_view<tile=(256x256), {tensor}>", f"{m}, {n}", n)
+    opening = "\n".join(
+        f"""%{name}16 = assume div_by<16>, %p{name} : tile<ptr<{"f32" if name == "c" else "f16"}>>
+        %{name}_all = make_tensor_view %{name}16, shape = [{shape}], strides = [{pitch}, 1] : {whole_type}
+        %{name} = make_partition_view %{name}_all : {tiled}"""
+        for name, (whole_type, tiled, shape, pitch) in views.items()
+    )
+    text = f"""entry @k(%pa: tile<ptr<f16>>, %pb: tile<ptr<f16>>, %pc: tile<ptr<f32>>, %i: tile<i32>) {{
+        {opening}
+        %zero = constant <i32: 0> : tile<i32>
+        %one = constant <i32: 1> : tile<i32>
+        %nine = constant <i32: 9> : tile<i32>
+        %none = constant <f32: 0.0> : tile<256x256xf32>
+        %sum = for %k in (%zero to %nine, step %one) : tile<i32> iter_values(%acc = %none) -> (tile<256x256xf32>) {{
+          %x, %t0 = load_view_tko weak %a[%i, %k] : {views["a"][1]}, tile<i32> -> tile<256x64xf16>, token
+          %y, %t1 = load_view_tko weak %b[%k, %i] : {views["b"][1]}, tile<i32> -> tile<64x256xf16>, token
+          %more = mmaf %x, %y, %acc : tile<256x64xf16>, tile<64x256xf16>, tile<256x256xf32>
+          continue %more : tile<256x256xf32>
+        }}
+        %t2 = store_view_tko weak %sum, %c[%i, %i] : tile<256x256xf32>, {views["c"][1]}, tile<i32> -> token
+        return
+    }}"""
+    a, b = whole(m, k), whole(k, n)
+    for block, part in enumerate([np.s_[:256, :256], np.s_[256:, 256:]]):
+        wanted = np.ones((m, n))
+        wanted[part] = (a @ b)[part]
+        found = run(text, ("f16", a), ("f16", b), ("f32", np.ones((m, n))), block, gpu=gpu).arrays[2]
+        np.testing.assert_array_equal(found, wanted)

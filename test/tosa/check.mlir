@@ -23,7 +23,7 @@ module {
 // expected-error@below {{no target allows (foreign op): 3 (1 arith.addf, 1 math.sqrt, 1 tensor.empty)}}
 module {
   func.func @other_dialects(%x: tensor<2xf32>) {
-    // expected-error@below {{'arith.addf' op cannot run: it is not an op of TOSA}}
+    // expected-error@below {{'arith.addf' op cannot run: it is an op from outside TOSA}}
     %0 = arith.addf %x, %x : tensor<2xf32>
     // expected-error@below {{'math.sqrt' op cannot run}}
     %1 = math.sqrt %x : tensor<2xf32>

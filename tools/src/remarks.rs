@@ -42,7 +42,7 @@ pub struct RemarkOptions {
     #[arg(long, value_enum, value_name = "FORMAT", default_value_t)]
     remark_format: Format,
     /// Where YAML remarks go
-    #[arg(long, value_name = "FILE", default_value = "tileir_remarks.yaml")]
+    #[arg(long, value_name = "FILE", default_value = "tileir_remarks.yaml", requires = "remark_format")]
     remarks_output_file: PathBuf,
 }
 
@@ -53,7 +53,7 @@ impl RemarkOptions {
     }
 
     pub fn file(&self) -> Option<&PathBuf> {
-        (self.are_wanted() && self.remark_format == Format::Yaml).then_some(&self.remarks_output_file)
+        (self.remark_format == Format::Yaml).then_some(&self.remarks_output_file)
     }
 
     pub fn render(&self, remarks: &[Remark]) -> String {

@@ -136,7 +136,7 @@ impl<'c> Findings<'c> {
         let on = self.target.map_or("any target".into(), |target| format!("\"{target}\""));
         let mut summary = format!("{} of {} ops cannot run on {on}", self.violations.len(), self.ops);
         if hidden > 0 {
-            summary += &format!(" ({hidden} with the same reasons are not shown)");
+            summary += &format!(" ({hidden} with the same reasons not shown)");
         }
         for Group { remedy, count, ops } in self.groups(&reasons) {
             let named = ops.iter().take(NAMED_OPS).map(|(name, count)| format!("{count} {name}")).join(", ");

@@ -123,7 +123,7 @@ impl Scanner {
                 }
             }
             Role::Function => self.function(op),
-            Role::Foreign => self.demands.forbid("foreign op", "it is not an op of TOSA".into()),
+            Role::Foreign => self.demands.forbid("foreign op", "it is an op from outside TOSA".into()),
             Role::Frame => {}
         }
         role
@@ -135,7 +135,9 @@ impl Scanner {
         }
         for subject in ffi::signature(op) {
             let facts = self.types.facts(subject);
-            if !facts.is_plain {
+            if matches!(facts.form, Form::Other) {
+                self.demands.forbid("signature", format!("{} is not a tensor", ffi::spelling(subject)));
+            } else if !facts.is_plain {
                 levels::of_type(facts, &ffi::spelling(subject), true, &mut self.demands);
             }
         }

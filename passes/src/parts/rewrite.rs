@@ -64,6 +64,17 @@ fn part_type<'c>(at: &Cursor<'c>, tile: Value<'c>, cut: &Cut) -> Type<'c> {
     at.tile_type(&(0..tile.shape.len()).map(extent).collect_vec(), tile.element_type)
 }
 
+/// Moves bit `i` of `value` to `targets[i]`, or drops it if that is 0.
+fn moved<'c>(at: &Cursor<'c>, value: Value<'c>, targets: &[u32]) -> Value<'c> {
+    let bits =
+        targets.iter().enumerate().filter(|(_, target)| **target != 0).map(|(bit, target)| (*target, 1u32 << bit));
+    let runs = bits.chunk_by(|(target, bit)| target.ilog2() as i32 - bit.ilog2() as i32);
+    runs.into_iter().fold(at.constant_like(value, 0), |sum, (distance, run)| {
+        let field = at.and(value, at.constant_like(value, run.map(|(_, bit)| u64::from(bit)).sum()));
+        at.add(sum, at.shift_up(field, distance))
+    })
+}
+
 struct Cutter<'a, 'c> {
     context: &'c Context,
     derived: &'a Derived<'c>,
@@ -87,7 +98,7 @@ impl<'c> Cutter<'_, 'c> {
         let result = part_type(&at, op.output(), cut);
         let input_cut = match Op::of(op) {
             Some(Op::Iota(_)) if cut.support() != 0 => return self.indices(&at, op.output(), cut),
-            Some(Op::Window(window)) if cut.support() != 0 => return self.get(window.pointer(), cut),
+            Some(Op::Window(window)) => return self.window(&at, window, cut),
             Some(Op::Rearrange(op)) => cut.then(&LinearMap::from_attribute(op.bits())),
             _ => cut.clone(),
         };
@@ -99,23 +110,36 @@ impl<'c> Cutter<'_, 'c> {
         copy.output()
     }
 
+    /// A part is a tile of the same tensor, further along, if the cut takes the top of each axis.
+    fn window(&mut self, at: &Cursor<'c>, op: ops::Window<'c>, cut: &Cut) -> Value<'c> {
+        let (tile, pointer) = (Shaped::of(op.pointer()), self.get(op.pointer(), cut));
+        let start = |(axis, whole): (usize, Value<'c>)| {
+            let along = cut.then(&LinearMap::gathering(tile.axis_mask(axis), tile.index_bits()));
+            let is_top = i64::from(along.support()) == tile.shape[axis] - Shaped::of(pointer).shape[axis];
+            is_top.then(|| at.add(moved(at, self.part, along.bases()), whole))
+        };
+        let starts: Option<Vec<_>> = op.coordinates().into_iter().enumerate().map(start).collect();
+        let (result, extents, strides) = (pointer.r#type(), op.extents(), op.strides());
+        starts.map_or(pointer, |starts| {
+            at.value(ops::Window::build(
+                at.location,
+                result,
+                pointer,
+                op.base(),
+                &extents,
+                &strides,
+                &starts,
+                op.inner(),
+            ))
+        })
+    }
+
     /// Each element of a part gets the index that it had in the whole.
     fn indices(&self, at: &Cursor<'c>, iota: Value<'c>, cut: &Cut) -> Value<'c> {
         let shape = Shaped::of_type(part_type(at, iota, cut)).expect("it is a tile").shape;
-        let moved = |value: Value<'c>, targets: &[u32]| {
-            let bits = targets
-                .iter()
-                .enumerate()
-                .filter(|(_, target)| **target != 0)
-                .map(|(bit, target)| (*target, 1u32 << bit));
-            let runs = bits.chunk_by(|(target, bit)| target.ilog2() as i32 - bit.ilog2() as i32);
-            runs.into_iter().fold(at.constant_like(value, 0), |sum, (distance, run)| {
-                let field = at.and(value, at.constant_like(value, run.map(|(_, bit)| u64::from(bit)).sum()));
-                at.add(sum, at.shift_up(field, distance))
-            })
-        };
         let kept = set_bits(((1 << Shaped::of(iota).index_bits()) - 1) & !cut.support()).collect_vec();
-        let whole = at.add(moved(at.iota(Number::I32, shape), &kept), at.splat(moved(self.part, cut.bases()), shape));
+        let whole =
+            at.add(moved(at, at.iota(Number::I32, shape), &kept), at.splat(moved(at, self.part, cut.bases()), shape));
         at.resize(whole, Shaped::of(iota).element().number(), Unsigned)
     }
 

@@ -63,10 +63,13 @@ impl<'c> Plan<'c> {
             true => Err("the loop is too short to repay TMA"),
             false => Tensor::of(looping.operation(), &patterns, stream),
         };
-        let tensors = kernel.target.has(Feature::WarpgroupMma).then(|| streams.iter().map(tensor).try_collect());
-        let tensors = tensors.and_then(|tensors| {
-            tensors.inspect_err(|&reason| streams.iter().for_each(|stream| note(stream, reason))).ok()
-        });
+        let noted = |stream: &Stream<'c>| {
+            let tensor = tensor(stream);
+            note(stream, tensor.as_ref().err().unwrap_or(&"another load of the loop cannot use TMA"));
+            tensor.ok()
+        };
+        let tensors = kernel.target.has(Feature::WarpgroupMma).then(|| streams.iter().map(noted).collect_vec());
+        let tensors: Option<Vec<_>> = tensors.and_then(|tensors| tensors.into_iter().collect());
 
         // Threads learn that a slot is free only at the next trip's barrier, which costs `cp.async` a stage.
         let spare = u32::from(tensors.is_none());
