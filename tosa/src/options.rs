@@ -40,6 +40,9 @@ pub fn target(module: OpRef, options: &Options) -> Result<Target, String> {
     if attached.as_ref().is_some_and(|text| !text.starts_with("#tosa.target_env<")) {
         return Err(format!("{TARGET_ENV} must be a #{TARGET_ENV}<...>"));
     }
+    if attached.is_none() && ALL.iter().all(|option| option.default != UNSET || given(option.name).is_none()) {
+        return Ok(Target::of(PRO_INT | PRO_FP, 0));
+    }
     let value = |name| given(name).or_else(|| field(attached.as_deref()?, name));
     // The module's extensions belong to its own profiles.
     let extensions = if given("profiles").is_some() { given("extensions") } else { value("extensions") };
@@ -47,8 +50,7 @@ pub fn target(module: OpRef, options: &Options) -> Result<Target, String> {
     let target = Target {
         version: choice("specification version", "specification_version", VERSIONS)? as u8,
         level: choice("level", "level", LEVELS)? as u8,
-        features: value("profiles").map_or(Ok(PRO_INT | PRO_FP), |names| features(names, true))?
-            | features(extensions.unwrap_or(""), false)?,
+        features: features(value("profiles").unwrap_or(""), true)? | features(extensions.unwrap_or(""), false)?,
     };
     for extension in target.features().filter(|feature| feature.extends != 0) {
         if extension.extends & target.features == 0 {
