@@ -56,6 +56,11 @@ def start(text, *arguments, gpu="sm_80", grid="1"):
         done = subprocess.run(
             command, cwd=folder, env=os.environ | POISONED_HEAP, capture_output=True, text=True, timeout=300
         )
+        if done.returncode == 0:
+            # The simulator takes some PTX that ptxas does not.
+            subprocess.run(
+                ["tilec", "kernel.mlir", f"--gpu-name={gpu}", "-O1", "-o", "k.cubin"], cwd=folder, check=True
+            )
         arrays = [np.load(folder / name).view(dtype) for name, dtype in dtypes.items()]
         return Outcome(done.returncode, done.stdout, done.stderr, arrays)
 
