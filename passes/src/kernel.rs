@@ -1,7 +1,7 @@
 //! What every stage works on: one entry, for one GPU.
 
 use crate::Target;
-use melior::ir::{attribute::IntegerAttribute, r#type::IntegerType};
+use melior::ir::attribute::IntegerAttribute;
 use tilec_dialect::{
     Error,
     cuda_tile::{self, ops::Entry},
@@ -55,8 +55,7 @@ impl<'c> Kernel<'c> {
     }
 
     pub fn set_warps(self, warps: u32) {
-        let warps = IntegerAttribute::new(IntegerType::new(self.context, 64).into(), warps.into());
-        self.entry.operation().set(WARPS, warps.into());
+        self.entry.operation().set(WARPS, cuda_tile::scalar(self.context, cuda_tile::Number::I64, warps.into()));
     }
 
     pub fn has_layouts(self) -> bool {

@@ -6,12 +6,13 @@ use crate::{
     kernel::{Block, Kernel},
     memory,
     pipeline::most_blocks,
-    rewrite::{is_loop, loop_depth},
+    rewrite::loop_depth,
 };
 use itertools::{Itertools, chain};
 use melior::ir::attribute::StringAttribute;
 use tilec_dialect::{
     Error, Position,
+    cuda_tile::ops::For,
     ir::prelude::*,
     tile_gpu::{Access, Op, Shaped, ops},
 };
@@ -100,8 +101,7 @@ fn access(block: Block, patterns: &Patterns, op: OpRef) -> Option<Finding> {
         Op::Load(_) => {
             let is_factor =
                 access.data.uses().iter().any(|(user, _)| user.full_name() == ops::Write::NAME) && loop_depth(op) > 0;
-            let in_counted_loop =
-                op.ancestors().next().is_some_and(|outer| is_loop(&outer) && outer.full_name().ends_with("for"));
+            let in_counted_loop = op.ancestors().next().and_then(For::of).is_some();
             let reason =
                 noted(op).or((is_factor && !in_counted_loop).then_some("it is not directly in the body of a `for`"));
             ("Load", format!("{bytes} bytes at a time"), reason.map(|reason| format!("not copied ahead: {reason}")))

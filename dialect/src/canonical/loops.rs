@@ -2,7 +2,7 @@
 
 use super::{Rewriter, rewriter::only, whole_splat};
 use crate::{
-    cuda_tile::{Op, Signedness, ops},
+    cuda_tile::{Op, ops},
     ffi,
     ir::prelude::*,
 };
@@ -23,7 +23,7 @@ struct Loop<'c> {
 
 pub fn simplify_for<'c>(rewriter: Rewriter<'c>, op: ops::For<'c>) -> Option<()> {
     let looping = Loop::new(rewriter.op, op.init_values());
-    let signedness = if op.unsigned_cmp() { Signedness::Unsigned } else { Signedness::Signed };
+    let signedness = op.signedness();
     let known = |value| whole_splat(value, signedness);
     let span = known(op.upper_bound()).zip(known(op.lower_bound())).map(|(upper, lower)| upper - lower);
     if op.lower_bound() == op.upper_bound() || span.is_some_and(|span| span <= 0) {

@@ -20,10 +20,6 @@ pub struct Exit<'c> {
     after: Label<'c>,
 }
 
-fn sign(op: ops::For) -> Signedness {
-    if op.unsigned_cmp() { Signedness::Unsigned } else { Signedness::Signed }
-}
-
 /// Hoisting out of an outer loop would keep registers busy all through the inner ones.
 fn is_innermost(looping: OpRef) -> bool {
     !looping.descendants().iter().any(is_loop)
@@ -60,10 +56,11 @@ impl<'c> Thread<'_, 'c> {
         let after = self.exit(op.operation(), Some(&top));
         let [first, end, step] = [op.lower_bound(), op.upper_bound(), op.step()].map(|bound| self.scalar(bound));
         let initial = self.flattened(&op.init_values());
-        code.fork(code.compare(Order::Less(sign(op)), first, end), (&before, &[]), (&after, &initial));
+        code.fork(code.compare(Order::Less(op.signedness()), first, end), (&before, &[]), (&after, &initial));
 
         let zeros = (first.possible_bits() | step.possible_bits()).trailing_zeros();
-        let signs = if sign(op) == Signedness::Signed && first.is_non_negative() { first.kind.sign_bit() } else { 0 };
+        let signs =
+            if op.signedness() == Signedness::Signed && first.is_non_negative() { first.kind.sign_bit() } else { 0 };
         self.set(body.parameters()[0], [top.parameters[0].within(u64::MAX.checked_shl(zeros).unwrap_or(0) & !signs)]);
         let entering: Vec<_> = chain([first], initial).collect();
         code.arm(&before, || code.looping(&top, &entering, is_innermost(op.operation()), || self.emit_block(body)))?;
@@ -113,7 +110,7 @@ impl<'c> Thread<'_, 'c> {
                 let next = code.add(counter, step);
                 // A larger step could wrap the counter, but not the distance to the end.
                 let goes_on = match step.known() {
-                    Some(1) => code.compare(Order::Less(sign(counted)), next, end),
+                    Some(1) => code.compare(Order::Less(counted.signedness()), next, end),
                     _ => code.compare(Order::Less(Signedness::Unsigned), step, code.subtract(end, counter)),
                 };
                 code.fork(goes_on, (&top, &chain([next], values.clone()).collect::<Vec<_>>()), (&after, &values));

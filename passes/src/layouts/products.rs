@@ -1,6 +1,10 @@
 //! What the ops around a matrix product ask of its layout.
 
-use crate::{hardware::mma::Product, kernel::Kernel, rewrite::flows};
+use crate::{
+    hardware::mma::Product,
+    kernel::Kernel,
+    rewrite::{flows, real_uses},
+};
 use rustc_hash::FxHashSet;
 use tilec_dialect::{
     ir::prelude::*,
@@ -9,18 +13,11 @@ use tilec_dialect::{
 
 /// Whether a tile, after rearrangements and casts, serves only as a factor of products.
 pub fn is_only_factor(tile: Value, may_be_written: bool) -> bool {
-    let mut pending = vec![tile];
-    while let Some(value) = pending.pop() {
-        for (user, position) in value.uses() {
-            match Op::of(user) {
-                Some(Op::Mma(_)) if position != 2 => {}
-                Some(Op::Write(_)) if may_be_written => {}
-                Some(Op::Rearrange(_) | Op::Map(_)) if user.operand_count() == 1 => pending.push(user.output()),
-                _ => return false,
-            }
-        }
-    }
-    true
+    real_uses(tile).into_iter().all(|(user, position)| match Op::of(user) {
+        Some(Op::Mma(_)) => position != 2,
+        Some(Op::Write(_)) => may_be_written,
+        _ => false,
+    })
 }
 
 /// The products whose rows are better kept within a warp: a row of the sum is reduced, or is a row

@@ -98,13 +98,9 @@ impl<'c> Slice<'c> {
         self.carried.iter().map(|&position| all[position]).collect()
     }
 
-    fn sign(&self) -> Signedness {
-        if self.looping.unsigned_cmp() { Signedness::Unsigned } else { Signedness::Signed }
-    }
-
     pub fn first_trip(&self, at: &Cursor<'c>) -> Trip<'c> {
         let (counter, end) = (self.looping.lower_bound(), self.looping.upper_bound());
-        let is_reached = at.compare(ComparisonPredicate::LessThan, counter, end, self.sign());
+        let is_reached = at.compare(ComparisonPredicate::LessThan, counter, end, self.looping.signedness());
         Trip { counter, is_reached, carried: self.picked(&self.looping.init_values()) }
     }
 
@@ -113,7 +109,9 @@ impl<'c> Slice<'c> {
         // With a larger step the next counter can wrap, but the distance to the end cannot.
         let (step, end) = (self.looping.step(), self.looping.upper_bound());
         let has_more = match constant_bits(step) {
-            Some(1) => at.compare(ComparisonPredicate::LessThan, at.add(trip.counter, step), end, self.sign()),
+            Some(1) => {
+                at.compare(ComparisonPredicate::LessThan, at.add(trip.counter, step), end, self.looping.signedness())
+            }
             _ => at.compare(ComparisonPredicate::LessThan, step, at.subtract(end, trip.counter), Signedness::Unsigned),
         };
         let next = self.looping.operation().bodies()[0].terminator().map(OperationExt::inputs).unwrap_or_default();

@@ -6,14 +6,13 @@ use crate::{
     hardware::{WORD_BYTES, banks::Accessor, exchange::Wanted, target::Feature},
     kernel::{Block, Kernel},
     remarks,
-    rewrite::constant_bits,
+    rewrite::{Build, constant_bits},
     staging,
 };
 use itertools::{Itertools, chain};
 use tilec_dialect::{
     cuda_tile::ops::For,
     ir::prelude::*,
-    layout::LinearMap,
     tile_gpu::{Access, Shaped, ops},
 };
 
@@ -124,8 +123,7 @@ impl<'c> Stream<'c> {
         let buffer = at.value(ops::Slot::build(at.location, ring.r#type(), ring, slot));
         self.write.into_iter().for_each(|write| write.operation().erase());
         if tile.is_used() {
-            let same = LinearMap::identity(Shaped::of(tile).index_bits()).to_attribute();
-            tile.replace_uses(at.value(ops::Read::build(at.location, tile.r#type(), buffer, None, None, &same, 0, 0)));
+            tile.replace_uses(at.read_whole(buffer, tile));
         }
         self.load.done().replace_uses(done);
         self.load.operation().erase();

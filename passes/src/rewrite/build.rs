@@ -26,6 +26,8 @@ pub trait Build<'c> {
     /// The `tile_gpu.map` that does what the elementwise `op` does.
     fn map(&self, op: &Operation<'c>) -> Value<'c>;
     fn rearrange(&self, source: Value<'c>, bits: &LinearMap, start: u32, result: Type<'c>) -> Value<'c>;
+    /// Reads all of `buffer` back as a tile of `like`'s type.
+    fn read_whole(&self, buffer: Value<'c>, like: Value<'c>) -> Value<'c>;
     /// Like `rearrange`, for a tile without a layout. It merges with a rearrangement before it.
     fn reindex(&self, source: Value<'c>, bits: &LinearMap, start: u32, shape: &[i64]) -> Value<'c>;
 }
@@ -77,6 +79,11 @@ impl<'c> Build<'c> for Cursor<'c> {
             return source;
         }
         self.value(ops::Rearrange::build(self.location, result, source, None, &bits.to_attribute(), start.into()))
+    }
+
+    fn read_whole(&self, buffer: Value<'c>, like: Value<'c>) -> Value<'c> {
+        let same = LinearMap::identity(Shaped::of(like).index_bits()).to_attribute();
+        self.value(ops::Read::build(self.location, like.r#type(), buffer, None, None, &same, 0, 0))
     }
 
     fn reindex(&self, source: Value<'c>, bits: &LinearMap, start: u32, shape: &[i64]) -> Value<'c> {

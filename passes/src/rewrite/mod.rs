@@ -4,8 +4,10 @@ mod build;
 mod dead;
 mod flow;
 mod integers;
+mod uses;
 
 pub use build::{Build, constant_bits};
 pub use dead::erase_dead_ops;
 pub use flow::{flows, is_loop, known_trips, loop_depth};
 pub use integers::Integers;
+pub use uses::real_uses;

@@ -7,7 +7,7 @@ use tilec_dialect::{
     cuda_tile::{
         ComparisonPredicate::{self, *},
         Dense, IntegerOverflow, Number,
-        Signedness::{self, Signed, Unsigned},
+        Signedness::{Signed, Unsigned},
         ops,
     },
     ir::prelude::*,
@@ -65,10 +65,6 @@ pub fn counter(looping: ops::For<'_>) -> Value<'_> {
     looping.operation().bodies()[0].parameters()[0]
 }
 
-pub fn signedness(looping: ops::For) -> Signedness {
-    if looping.unsigned_cmp() { Unsigned } else { Signed }
-}
-
 /// How a comparison of a rising side with a fixed one behaves.
 #[derive(Clone, Copy)]
 pub struct Crossing {
@@ -97,7 +93,7 @@ pub fn constant<'c>(at: Cursor<'c>, tile: Type<'c>, bits: u64) -> Value<'c> {
 
 /// For a comparison of the counter with a value from outside the loop.
 fn at_comparison<'c>(at: Cursor<'c>, looping: ops::For<'c>, test: ops::CmpI<'c>) -> Option<Split<'c>> {
-    let (lhs_rises, sign, scalar) = (test.lhs() == counter(looping), signedness(looping), looping.step().r#type());
+    let (lhs_rises, sign, scalar) = (test.lhs() == counter(looping), looping.signedness(), looping.step().r#type());
     let (rising, limit) = if lhs_rises { (test.lhs(), test.rhs()) } else { (test.rhs(), test.lhs()) };
     let crossing = Crossing::of(test.comparison_predicate(), lhs_rises)?;
     if rising != counter(looping) || test.signedness() != sign {
@@ -115,7 +111,7 @@ fn at_comparison<'c>(at: Cursor<'c>, looping: ops::For<'c>, test: ops::CmpI<'c>)
 }
 
 fn apply<'c>(at: Cursor<'c>, looping: ops::For<'c>, split: &Split<'c>) {
-    let (op, sign, scalar) = (looping.operation(), signedness(looping), looping.step().r#type());
+    let (op, sign, scalar) = (looping.operation(), looping.signedness(), looping.step().r#type());
     let end = at.value(ops::MinI::build(at.location, scalar, split.boundary, looping.upper_bound(), sign));
     let start = at.value(ops::MaxI::build(at.location, scalar, split.boundary, looping.lower_bound(), sign));
     let start = if splat(looping.step()) == Some(1) { start } else { next_trip(at, looping, start) };
@@ -143,7 +139,7 @@ fn next_trip<'c>(at: Cursor<'c>, looping: ops::For<'c>, start: Value<'c>) -> Val
     let minus = |lhs, rhs| at.value(ops::SubI::build(location, scalar, lhs, rhs, IntegerOverflow::None));
     let modulo_step = |distance| at.value(ops::RemI::build(location, scalar, distance, step, Unsigned));
     let gap = modulo_step(minus(step, modulo_step(minus(start, looping.lower_bound()))));
-    let end = at.value(ops::MaxI::build(location, scalar, looping.upper_bound(), start, signedness(looping)));
+    let end = at.value(ops::MaxI::build(location, scalar, looping.upper_bound(), start, looping.signedness()));
     let advance = at.value(ops::MinI::build(location, scalar, gap, minus(end, start), Unsigned));
     at.value(ops::AddI::build(location, scalar, start, advance, IntegerOverflow::None))
 }

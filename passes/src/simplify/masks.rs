@@ -3,7 +3,7 @@
 //! Causal attention keeps a score where `trip * 64 + iota(64) <= first_query + iota(128)`. That holds for the
 //! whole tile while `trip * 64 + 63 <= first_query`, so only the last trips need the mask.
 
-use super::loop_split::{Crossing, Split, constant, counter, signedness};
+use super::loop_split::{Crossing, Split, constant, counter};
 use tilec_dialect::{
     canonical::{number, source, whole_splat},
     cuda_tile::{
@@ -137,7 +137,7 @@ impl<'c> Mask<'c> {
 
 pub fn split<'c>(at: Cursor<'c>, looping: ops::For<'c>, comparisons: &[ops::CmpI<'c>]) -> Option<Split<'c>> {
     let masks: Vec<_> = comparisons.iter().filter_map(|&test| Mask::of(looping, test)).collect();
-    if masks.is_empty() || signedness(looping) != Signed {
+    if masks.is_empty() || looping.signedness() != Signed {
         return None;
     }
     let wide = Wide { at, tile: Tile::new(at.context, &[], Number::I64.to_type(at.context)).into() };

@@ -11,7 +11,7 @@ use crate::{
     analysis::{Patterns, Span, Timeline},
     hardware::{WORD_BYTES, banks::Accessor, exchange::Exchange},
     kernel::{Block, Kernel},
-    rewrite::is_loop,
+    rewrite::{Build, is_loop, real_uses},
 };
 use budget::{Budget, PASSAGE_BYTES};
 use itertools::Itertools;
@@ -19,7 +19,7 @@ use tilec_dialect::{
     Error,
     ir::prelude::*,
     layout::{LinearMap, set_bits},
-    tile_gpu::{Access, Op, Shaped, ops},
+    tile_gpu::{Access, Shaped, ops},
 };
 
 /// A larger tile moves in parts, so that more blocks fit on a multiprocessor. Factors are exempt.
@@ -75,22 +75,8 @@ struct Reader<'c> {
     place: OpRef<'c>,
 }
 
-/// The first ops that do more with `value` than rename or cast its elements.
-fn real_users(value: Value) -> Vec<OpRef> {
-    let (mut pending, mut users) = (vec![value], Vec::new());
-    while let Some(value) = pending.pop() {
-        for (user, _) in value.uses() {
-            match Op::of(user) {
-                Some(Op::Rearrange(_) | Op::Map(_)) if user.operand_count() == 1 => pending.push(user.output()),
-                _ => users.push(user),
-            }
-        }
-    }
-    users
-}
-
 fn feeds_product(value: Value) -> bool {
-    real_users(value).iter().any(|user| user.full_name() == ops::Mma::NAME)
+    real_uses(value).iter().any(|(user, _)| user.full_name() == ops::Mma::NAME)
 }
 
 /// As late as possible, to spare registers. Only a large factor is read inside a loop that it came from outside.
@@ -214,8 +200,7 @@ impl<'c> Stager<'c> {
         let at = Cursor::after(self.kernel.context, op);
         let buffer = self.allocate(&at, data, Vec::new(), 0);
         at.insert(ops::Write::build(at.location, data, buffer, 0));
-        let same = LinearMap::identity(layout.index_bits).to_attribute();
-        let shared = at.value(ops::Read::build(at.location, data.r#type(), buffer, None, None, &same, 0, 0));
+        let shared = at.read_whole(buffer, data);
         users.into_iter().for_each(|(user, position)| user.set_input(position, shared));
     }
 }
