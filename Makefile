@@ -39,6 +39,7 @@ round-trip: build $(call python,demo corpus peer)
 
 lint: packages $(call python,demo test lint)
 	.ci/install-packages clang-format-22
+	! git grep -nE '^(<{7}|>{7}) '
 	cargo fmt --check
 	git ls-files -z '*.cpp' '*.h' | xargs -0 -r clang-format-22 --dry-run --Werror
 	ruff format --check
