@@ -1,6 +1,7 @@
-//! What the command-line tools share: how they fail, and how they read and write files.
+//! The command-line tools, and what they share: how they fail, and how they read and write files.
 
 mod command_line;
+pub mod commands;
 mod input;
 mod output;
 mod remarks;

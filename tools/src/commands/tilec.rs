@@ -1,9 +1,9 @@
+use crate::{Destination, RemarkOptions, is_ptx, ptx_text, read_input, run_main};
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use std::{mem::ManuallyDrop, path::PathBuf, process::ExitCode};
 use tilec_codegen::{assemble, emit_llvm, emit_ptx, lower};
 use tilec_passes::Target;
-use tilec_tools::{Destination, RemarkOptions, is_ptx, ptx_text, read_input, run_main};
 
 /// Compiles CUDA Tile IR for an NVIDIA GPU.
 #[derive(Parser)]
@@ -37,7 +37,7 @@ enum Emit {
     Llvm,
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     run_main(compile)
 }
 

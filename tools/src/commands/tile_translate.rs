@@ -1,3 +1,4 @@
+use crate::{Destination, read_input, run_main};
 use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Parser};
 use std::{mem::ManuallyDrop, path::PathBuf, process::ExitCode};
@@ -7,7 +8,6 @@ use tilec_dialect::{
     cuda_tile::ops,
     ir::prelude::*,
 };
-use tilec_tools::{Destination, read_input, run_main};
 
 /// Translates between Tile IR's text and its bytecode.
 #[derive(Parser)]
@@ -42,7 +42,7 @@ struct Options {
     mlir_print_op_generic: bool,
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     run_main(translate)
 }
 

@@ -1,11 +1,11 @@
 //! `mlir-opt` with tilec's dialects and passes.
 
+use crate::Destination;
 use anyhow::{Result, ensure};
 use std::process::ExitCode;
-use tilec_tools::Destination;
 use tilec_tosa::Run;
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     let libdevice = tilec_codegen::toolkit::find_libdevice().unwrap_or_default();
     tilec_tosa::install();
     let passes = [tilec_passes::PASSES, tilec_tosa::PASSES].concat();

@@ -1,9 +1,9 @@
+use crate::{Destination, is_ptx, ptx_text, read_input, run_main};
 use anyhow::{Result, bail, ensure};
 use clap::{Parser, ValueEnum};
 use std::{path::PathBuf, process::ExitCode};
 use tilec_passes::Target;
 use tilec_runtime::{Arguments, Gpu, Kernel, simulate};
-use tilec_tools::{Destination, is_ptx, ptx_text, read_input, run_main};
 
 /// Compiles one kernel and launches it on arrays from .npy files.
 #[derive(Parser)]
@@ -49,7 +49,7 @@ enum Device {
     Cpu,
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     run_main(run)
 }
 
