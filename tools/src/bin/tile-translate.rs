@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    tilec_tools::commands::tile_translate::main()
+}
