@@ -10,6 +10,8 @@ pub enum Error {
     NoModule,
     #[error("LLVM failed: {0}")]
     Llvm(String),
+    #[error("{0}")]
+    Machine(String),
     #[error("cannot find {name}: run {INSTALL}, or set CUDA_HOME to a CUDA toolkit or {variable} to the file")]
     NotInstalled { name: &'static str, variable: &'static str },
     #[error("{variable} names {}, which is not a file", path.display())]
@@ -20,4 +22,10 @@ pub enum Error {
     CannotRunPtxas { path: PathBuf, source: io::Error },
     #[error("{} failed: {reason}", path.display())]
     Ptxas { path: PathBuf, reason: String },
+}
+
+impl Error {
+    pub(crate) fn llvm(message: impl ToString) -> Self {
+        Self::Llvm(message.to_string())
+    }
 }

@@ -9,11 +9,12 @@ use inkwell::{
     memory_buffer::MemoryBuffer,
     module::Module,
     support::error_handling::install_fatal_error_handler,
+    targets::Target,
 };
 use melior::{ir::OperationRef, pass::PassManager};
 use std::{
     cell::RefCell,
-    ffi::{CStr, c_char, c_void},
+    ffi::{CStr, CString, c_char, c_void},
     mem::ManuallyDrop,
     process, ptr,
 };
@@ -63,6 +64,40 @@ pub fn set_llvm_options(options: &[&CStr]) {
     let words: Vec<_> = [c"tilec"].iter().chain(options).map(|word| word.as_ptr()).collect();
     // SAFETY: `words` holds that many C strings.
     unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) }
+}
+
+#[derive(PartialEq)]
+pub enum Listed {
+    Cpus,
+    Features,
+}
+
+/// The names of a target's CPUs or features, each with whether `cpu` and `features` select it.
+pub fn list(target: &Target, triple: &str, cpu: &str, features: &str, listed: Listed) -> Vec<(String, bool)> {
+    type Names = Vec<(String, bool)>;
+    unsafe extern "C" {
+        fn tilecVisitProcessors(
+            target: *const c_void,
+            triple: *const c_char,
+            cpu: *const c_char,
+            features: *const c_char,
+            wants_features: bool,
+            visit: extern "C" fn(*mut c_void, *const c_char, bool),
+            data: *mut c_void,
+        );
+    }
+    extern "C" fn keep(names: *mut c_void, name: *const c_char, is_selected: bool) {
+        // SAFETY: `names` is the vector below, and LLVM's tables hold C strings.
+        unsafe { (*names.cast::<Names>()).push((CStr::from_ptr(name).to_string_lossy().into_owned(), is_selected)) }
+    }
+    let [triple, cpu, features] = [triple, cpu, features].map(|text| CString::new(text).unwrap_or_default());
+    let (mut names, target) = (Names::new(), target.as_mut_ptr().cast());
+    let (wants_features, data) = (listed == Listed::Features, (&raw mut names).cast());
+    // SAFETY: the strings and `names` outlive the call.
+    unsafe {
+        tilecVisitProcessors(target, triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), wants_features, keep, data)
+    };
+    names
 }
 
 /// Translates an op that holds `llvm` functions. MLIR's diagnostics say why it could not.

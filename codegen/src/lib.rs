@@ -1,7 +1,9 @@
 //! Takes a module of Tile IR through `llvm` and `nvvm` to LLVM IR, PTX and a cubin.
 
+mod backend;
 mod error;
 mod ffi;
+pub mod host;
 mod libdevice;
 mod nvptx;
 mod ptx_syntax;

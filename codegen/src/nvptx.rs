@@ -1,11 +1,14 @@
 //! LLVM's side of compiling: its options, the optimization pipeline and the NVPTX back end.
 
-use crate::{Error, ffi, ptx_syntax::escape_quotes_in_file_names};
+use crate::{
+    Error,
+    backend::{self, Backend},
+    ffi,
+    ptx_syntax::escape_quotes_in_file_names,
+};
 use inkwell::{
-    OptimizationLevel,
     module::Module,
-    passes::PassBuilderOptions,
-    targets::{self, CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple},
+    targets::{self, FileType, RelocMode},
 };
 use std::{ffi::CStr, sync::Once};
 use tilec_passes::Target;
@@ -29,44 +32,30 @@ const LLVM_OPTIONS: &[&CStr] = &[
     c"--opt-disable=slsr,nary-reassociate,load-store-vectorizer",
 ];
 
-pub struct Machine(TargetMachine);
+pub struct Machine(Backend);
 
 impl Machine {
     pub fn new(target: Target) -> Result<Self, Error> {
         static INITIALIZE: Once = Once::new();
         INITIALIZE.call_once(|| {
-            let parts = InitializationConfig { asm_parser: false, disassembler: false, ..Default::default() };
-            targets::Target::initialize_nvptx(&parts);
+            targets::Target::initialize_nvptx(&backend::PARTS);
             ffi::set_llvm_options(LLVM_OPTIONS);
         });
-        let triple = TargetTriple::create("nvptx64-nvidia-cuda");
         let features = format!("+ptx{}", target.ptx_version);
-        let level = OptimizationLevel::Default;
-        targets::Target::from_triple(&triple)
-            .map_err(|message| Error::Llvm(message.to_string()))?
-            .create_target_machine(&triple, target.chip, &features, level, RelocMode::Default, CodeModel::Default)
-            .map(Self)
-            .ok_or_else(|| Error::Llvm(format!("it has no back end for {}", target.chip)))
+        Backend::new("nvptx64-nvidia-cuda", target.chip, &features, RelocMode::Default).map(Self)
     }
 
     /// Marks `module` as meant for this machine.
     pub fn adopt(&self, module: &Module) {
-        module.set_triple(&self.0.get_triple());
-        module.set_data_layout(&self.0.get_target_data().get_data_layout());
+        self.0.adopt(module);
     }
 
     pub fn optimize(&self, module: &Module) -> Result<(), Error> {
-        module
-            .run_passes(PIPELINE, &self.0, PassBuilderOptions::create())
-            .map_err(|message| Error::Llvm(message.to_string()))
+        self.0.run_passes(module, PIPELINE)
     }
 
     pub fn emit_ptx(&self, module: &Module) -> Result<String, Error> {
-        let buffer = self
-            .0
-            .write_to_memory_buffer(module, FileType::Assembly)
-            .map_err(|message| Error::Llvm(message.to_string()))?;
-        ffi::take_error().map_err(Error::Llvm)?;
-        Ok(escape_quotes_in_file_names(String::from_utf8_lossy(buffer.as_slice()).into_owned()))
+        let ptx = self.0.emit(module, FileType::Assembly)?;
+        Ok(escape_quotes_in_file_names(String::from_utf8_lossy(&ptx).into_owned()))
     }
 }
