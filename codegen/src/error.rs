@@ -8,6 +8,8 @@ pub enum Error {
     Ir(#[from] tilec_dialect::Error),
     #[error("the input holds no cuda_tile.module")]
     NoModule,
+    #[error("'{entry}' has a parameter of type {name}, which no number or array can stand for")]
+    ParameterType { entry: String, name: String },
     #[error("LLVM failed: {0}")]
     Llvm(String),
     #[error("{0}")]

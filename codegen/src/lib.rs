@@ -1,6 +1,7 @@
 //! Takes a module of Tile IR through `llvm` and `nvvm` to LLVM IR, PTX and a cubin.
 
 mod backend;
+pub mod entry;
 mod error;
 mod ffi;
 pub mod host;

@@ -1,11 +1,6 @@
 //! Turns the words of a command line into a kernel's arguments.
 
-use crate::{
-    Error,
-    array::Array,
-    entry::{Entry, Parameter},
-    number,
-};
+use crate::{Entry, Error, Parameter, array::Array, number};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -87,8 +82,8 @@ impl Arguments {
             (Given::Number(word), Parameter::Untyped { bytes }) => {
                 number::encode_untyped(bytes, &word).map(Argument::Scalar)
             }
-            (Given::Number(_), Parameter::Pointer(_)) => Err("expected IN.npy or IN.npy:OUT.npy".to_owned()),
-            (Given::Buffer(index), Parameter::Pointer(number)) => {
+            (Given::Number(_), Parameter::Pointer(..)) => Err("expected IN.npy or IN.npy:OUT.npy".to_owned()),
+            (Given::Buffer(index), Parameter::Pointer(number, _)) => {
                 let (dtype, wanted) = (&self.buffers[index].array.dtype, number::dtypes(number));
                 let fits = wanted.contains(dtype).then_some(Argument::Buffer(index));
                 fits.ok_or_else(|| format!("expected an array of {}, not of {dtype}", wanted.join(" or ")))

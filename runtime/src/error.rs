@@ -19,8 +19,6 @@ pub enum Error {
     SeveralEntries(Vec<String>),
     #[error("the module has no entry named '{name}'; it has {}", known.join(", "))]
     UnknownEntry { name: String, known: Vec<String> },
-    #[error("'{entry}' has a parameter of type {name}, which no number or array can stand for")]
-    ParameterType { entry: String, name: String },
     #[error("'{entry}' takes {} arguments ({}), not {given}", types.len(), types.join(", "))]
     ArgumentCount { entry: String, types: Vec<String>, given: usize },
     #[error("argument {position} ({parameter}) is '{word}': {reason}")]

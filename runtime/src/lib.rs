@@ -3,7 +3,6 @@
 mod arguments;
 mod array;
 mod cuda;
-mod entry;
 mod error;
 mod kernel;
 mod number;
@@ -12,7 +11,7 @@ mod sim;
 pub use arguments::{Arguments, Buffer};
 pub use array::Array;
 pub use cuda::Gpu;
-pub use entry::{Assumed, Entry, Parameter};
 pub use error::Error;
 pub use kernel::Kernel;
 pub use sim::simulate;
+pub use tilec_codegen::entry::{Assumed, Entry, Parameter};
