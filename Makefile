@@ -14,7 +14,7 @@ SWEEP ?=
 export PATH := $(CURDIR)/target/release:$(abspath $(VENV))/bin:$(abspath $(VENV))/cuda/bin:$(PATH):$(LLVM)/bin
 
 BUILD_PACKAGES := cmake g++ libclang-22-dev libmlir-22-dev libpolly-22-dev libzstd-dev llvm-22-dev llvm-22-tools \
-	mlir-22-tools ninja-build python3-venv zlib1g-dev
+	mlir-22-tools ninja-build python3-venv valgrind zlib1g-dev
 python = $(patsubst %,$(VENV)/%.installed,$(1))
 
 .PHONY: build demo test sweep round-trip tosa lint gpu-check bench packages clean
@@ -41,7 +41,7 @@ lint: packages $(call python,demo test lint)
 	.ci/install-packages clang-format-22
 	! git grep -nE '^(<{7}|>{7}) '
 	cargo fmt --check
-	git ls-files -z '*.cpp' '*.h' | xargs -0 -r clang-format-22 --dry-run --Werror
+	git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 -r clang-format-22 --dry-run --Werror
 	ruff format --check
 	ruff check
 	mypy

@@ -113,6 +113,7 @@ fn attribute_types(base: Record) -> Result<(TokenStream, TokenStream, TokenStrea
         "I64Attr" => same(quote!(I64), quote!(i64)),
         "StrAttr" | "SymbolNameAttr" => (quote!(String), quote!(&str), quote!(&'c str)),
         "FlatSymbolRefAttr" => (quote!(Symbol), quote!(&str), quote!(&'c str)),
+        "SymbolRefAttr" => same(quote!(Symbol), quote!(Attribute<'c>)),
         "DenseBoolArrayAttr" => (quote!(BoolArray), quote!(&[bool]), quote!(&'c [bool])),
         "DenseI32ArrayAttr" => (quote!(I32Array), quote!(&[i32]), quote!(&'c [i32])),
         "DenseI64ArrayAttr" => (quote!(I64Array), quote!(&[i64]), quote!(&'c [i64])),

@@ -114,8 +114,11 @@ extern "C" const tilec::Reflection *tilec_reflect(MlirStringRef name) {
 }
 
 extern "C" void tilec_load_tile_dialect(MlirContext context) {
-  unwrap(context)->printOpOnDiagnostic(false);
   unwrap(context)->loadDialect<CudaTileDialect>();
+}
+
+extern "C" void tilec_keep_ops_out_of_errors(MlirContext context) {
+  unwrap(context)->printOpOnDiagnostic(false);
 }
 
 extern "C" void tilec_append(std::string *text, MlirStringRef more) {

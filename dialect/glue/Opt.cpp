@@ -15,64 +15,10 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
-#include <deque>
 
 using namespace mlir;
 
-struct OptionInfo {
-  MlirStringRef name, description, fallback;
-};
-
 namespace {
-
-struct RustPassInfo {
-  const void *definition;
-  StringRef name, description;
-  std::vector<OptionInfo> options;
-  TypeID id;
-};
-
-class RustPass : public Pass {
-public:
-  explicit RustPass(const RustPassInfo &info) : Pass(info.id), info(info) {
-    for (const OptionInfo &option : info.options)
-      options.emplace_back(*this, unwrap(option.name),
-                           llvm::cl::desc(unwrap(option.description)),
-                           llvm::cl::init(unwrap(option.fallback).str()));
-  }
-
-  StringRef getName() const override { return info.name; }
-  StringRef getArgument() const override { return info.name; }
-  StringRef getDescription() const override { return info.description; }
-  bool canScheduleOn(RegisteredOperationName) const override { return true; }
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    if (!onlyReads())
-      tilec::registerKernelDialects(registry);
-  }
-
-  std::unique_ptr<Pass> clonePass() const override {
-    return std::make_unique<RustPass>(info);
-  }
-
-  void runOnOperation() override {
-    SmallVector<MlirStringRef> values;
-    for (Option<std::string> &option : options)
-      values.push_back(wrap(StringRef(option.getValue())));
-    if (!tilec_run_pass(info.definition, wrap(getOperation()), values.data()))
-      signalPassFailure();
-    if (onlyReads())
-      markAllAnalysesPreserved();
-  }
-
-private:
-  bool onlyReads() const {
-    return tilec::optExtension && tilec::optExtension->onlyReads(info.name);
-  }
-
-  RustPassInfo info;
-  std::deque<Option<std::string>> options;
-};
 
 bool fail(const Twine &message) {
   llvm::WithColor::error() << message << '\n';
@@ -130,19 +76,6 @@ ParseResult readModule(llvm::MemoryBufferRef bytecode, OperationState &state) {
 }
 
 } // namespace
-
-/// The strings and `definition` must last until `tilec_opt_main` returns.
-extern "C" void tilec_register_pass(const void *definition, MlirStringRef name,
-                                    MlirStringRef description,
-                                    const OptionInfo *options, size_t count) {
-  static TypeIDAllocator ids;
-  RustPassInfo info{definition,
-                    unwrap(name),
-                    unwrap(description),
-                    {options, options + count},
-                    ids.allocate()};
-  registerPass([info] { return std::make_unique<RustPass>(info); });
-}
 
 extern "C" bool tilec_opt_main(int argc, char **argv) {
   static llvm::cl::opt<bool> warnOfHints(

@@ -11,6 +11,7 @@
 extern "C" {
 bool tilec_check_op(MlirOperation op, std::string *message);
 bool tilec_check_hints(MlirOperation op, std::string *message);
+bool tilec_check_launch(MlirOperation op, std::string *message);
 bool tilec_check_type(MlirType type, std::string *message);
 bool tilec_prepare_text(MlirStringRef bytes, std::string *text,
                         std::string *message);

@@ -4,6 +4,8 @@
 #include "Reflection.h"
 #include "Rust.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -48,6 +50,13 @@ void tile_gpu::TileGpuDialect::initialize() {
 #define GET_OP_LIST
 #include "TileGpuOps.cpp.inc"
       >();
+}
+
+LogicalResult tile_gpu::LaunchOp::verifySymbolUses(SymbolTableCollection &) {
+  std::string message;
+  if (tilec_check_launch(wrap(getOperation()), &message))
+    return success();
+  return emitOpError(message);
 }
 
 const tilec::Reflection *tilec::reflectTileGpu(StringRef name) {

@@ -54,9 +54,13 @@ void tilec_load_dialects(MlirContext context) {
   registerLLVMDialectTranslation(all);
   registerNVVMDialectTranslation(all);
   unwrap(context)->appendDialectRegistry(all);
-  unwrap(context)->printOpOnDiagnostic(false);
   for (StringRef name : kernels.getDialectNames())
     unwrap(context)->getOrLoadDialect(name);
+}
+
+MlirOperation tilec_find_symbol(MlirOperation from, MlirAttribute name) {
+  return wrap(SymbolTable::lookupNearestSymbolFrom(
+      unwrap(from), cast<SymbolRefAttr>(unwrap(name))));
 }
 
 MlirModule tilec_parse(MlirContext context, MlirStringRef text,

@@ -1,4 +1,4 @@
-use crate::{Position, ir::prelude::*};
+use crate::{Position, ffi, ir::prelude::*};
 use melior::diagnostic::{Diagnostic, DiagnosticSeverity};
 use std::{cell::RefCell, fmt, rc::Rc};
 
@@ -25,6 +25,13 @@ impl Error {
     pub fn message(&self) -> &str {
         &self.message
     }
+
+    /// Reports it as a diagnostic: at `fallback`, if it has no position.
+    pub fn emit(&self, fallback: Location) {
+        ffi::with_context(fallback.context(), |context| {
+            ffi::emit_error(self.position().map_or(fallback, |position| position.to_location(context)), &self.message)
+        })
+    }
 }
 
 impl From<String> for Error {
@@ -45,9 +52,10 @@ impl fmt::Display for Error {
 /// Runs `work`, which gives `None` if it fails. The first error that MLIR reported then says why.
 pub fn capture<T>(context: &Context, work: impl FnOnce() -> Option<T>) -> Result<T, Error> {
     let first = Rc::new(RefCell::new(None));
-    let slot = Rc::clone(&first);
+    let (slot, owner) = (Rc::clone(&first), this_thread());
     let handler = context.attach_diagnostic_handler(move |diagnostic: Diagnostic| {
-        let is_error = matches!(diagnostic.severity(), DiagnosticSeverity::Error);
+        // A pass manager may run other work in this context meanwhile.
+        let is_error = this_thread() == owner && matches!(diagnostic.severity(), DiagnosticSeverity::Error);
         if is_error {
             slot.borrow_mut().get_or_insert_with(|| Error::at(diagnostic.location(), message_of(&diagnostic)));
         }
@@ -56,6 +64,12 @@ pub fn capture<T>(context: &Context, work: impl FnOnce() -> Option<T>) -> Result
     let result = work();
     context.detach_diagnostic_handler(handler);
     result.ok_or_else(|| first.take().unwrap_or_else(|| Error::new("MLIR failed without saying why")))
+}
+
+/// `thread::current` would leave an allocation behind in a C program's main thread.
+fn this_thread() -> *const u8 {
+    thread_local!(static MARK: u8 = const { 0 });
+    MARK.with(std::ptr::from_ref)
 }
 
 /// Formatting stops early at bytes that are not UTF-8, where `to_string` would panic.

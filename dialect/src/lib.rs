@@ -21,8 +21,8 @@ pub mod upstream;
 mod verify;
 
 pub use error::{Error, capture};
-pub use ffi::{context, root, set_location, tile_context};
+pub use ffi::{context, load_dialects, root, set_location, tile_context};
 pub use input::read;
 pub use output::{Printing, print};
 pub use position::{Position, debug_scope};
-pub use verify::verify;
+pub use verify::{check_type, verify};

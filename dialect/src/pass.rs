@@ -1,6 +1,6 @@
-//! How a pass written in Rust describes itself to `tile-opt`.
+//! How a pass written in Rust describes itself to MLIR.
 
-use crate::{Error, ir::prelude::*};
+use crate::{Error, ffi, ir::prelude::*};
 
 #[derive(Clone, Copy)]
 pub struct PassDefinition {
@@ -14,6 +14,14 @@ pub struct PassOption {
     pub name: &'static str,
     pub description: &'static str,
     pub default: &'static str,
+}
+
+/// Lets pass pipelines name `passes`, which is allowed once in a process. `defaults` replaces the default of every
+/// option of a name.
+pub fn register(passes: &'static [PassDefinition], defaults: &[(&str, &'static str)]) {
+    let default_of =
+        |name: &str, declared| defaults.iter().find(|known| known.0 == name).map_or(declared, |known| known.1);
+    passes.iter().for_each(|pass| ffi::register_pass(pass, default_of));
 }
 
 /// The value of each option of a pass.

@@ -3,6 +3,7 @@
 // and a list of bases is a `LinearMap` (see `src/layout/linear_map.rs`).
 
 include "mlir/IR/OpBase.td"
+include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def TileGpu_Dialect : Dialect {
@@ -271,4 +272,16 @@ def TileGpu_PrintOp : GpuOp<"print", "Prints tiles by a `printf` format, once fo
   let arguments = (ins AnyType:$token, Variadic<AnyType>:$values, StrAttr:$format);
   let results = (outs AnyType:$done);
   let assemblyFormat = "$format `(` $values `)` `after` $token" # Signature<>.s;
+}
+
+//===- Host code ----------------------------------------------------------===//
+
+// `gpu.launch_func` cannot serve: it names only kernels of a `gpu.module`, and
+// needs the block size, which is chosen during the lowering.
+def TileGpu_LaunchOp : GpuOp<"launch", "Runs an entry once for each block of a grid",
+                             [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let arguments = (ins SymbolRefAttr:$kernel, Index:$x, Index:$y, Index:$z, Variadic<AnyType>:$values);
+  let assemblyFormat = [{
+    $kernel `blocks` `in` ` ` `(` $x `,` $y `,` $z `)` (`args` `(` $values^ `:` type($values) `)`)? attr-dict
+  }];
 }

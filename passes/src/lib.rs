@@ -6,6 +6,7 @@ mod convert;
 mod emit;
 mod hardware;
 mod kernel;
+mod launch;
 mod layouts;
 mod memory;
 mod parts;
@@ -58,6 +59,7 @@ fn lower<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result
             remarks.extend(remarks::collect(kernel)?);
         }
     }
+    launch::with_block_sizes(context, root, options.target)?;
     emit::to_nvvm(context, root, options)?;
     Ok(remarks)
 }

@@ -52,6 +52,10 @@ pub const PASSES: &[PassDefinition] = &[
         name: "emit-nvvm",
         description: "Write each thread's program in llvm and nvvm ops",
         options: &[GPU_NAME, LIBDEVICE],
-        run: |context, root, options| emit::to_nvvm(context, root, &parse(options)?),
+        run: |context, root, options| {
+            let options = parse(options)?;
+            crate::launch::with_block_sizes(context, root, options.target)?;
+            emit::to_nvvm(context, root, &options)
+        },
     },
 ];

@@ -55,6 +55,11 @@ unsafe extern "C" fn tilec_check_hints(op: MlirOperation, message: Text) -> bool
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_check_launch(op: MlirOperation, message: Text) -> bool {
+    unsafe { report(message, || verify::check_launch(OpRef::from_raw(op))) }
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn tilec_check_type(checked: MlirType, message: Text) -> bool {
     unsafe { report(message, || verify::check_type(Type::from_raw(checked))) }
 }
@@ -116,11 +121,6 @@ unsafe extern "C" fn tilec_run_pass(
     let values = unsafe { slice(values, pass.options.len()) }.iter();
     let values = values.map(|&value| String::from_utf8_lossy(unsafe { bytes(value) }).into_owned());
     let options = Options::new(pass.options.iter().map(|option| option.name).zip(values));
-    with_context(op.context(), |context| {
-        let emit = |error: Error| {
-            let location = error.position().map_or(op.location(), |position| position.to_location(context));
-            emit_error(location, error.message());
-        };
-        guarded(|| (pass.run)(context, op, &options)).map_err(emit).is_ok()
-    })
+    let ran = with_context(op.context(), |context| guarded(|| (pass.run)(context, op, &options)));
+    ran.map_err(|error: Error| error.emit(op.location())).is_ok()
 }

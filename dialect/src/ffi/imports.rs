@@ -1,7 +1,13 @@
-//! Safe forms of the functions in `glue/Upstream.cpp` and `glue/Opt.cpp`.
+//! Safe forms of the functions in `glue/Upstream.cpp`, `glue/RustPass.cpp` and `glue/Opt.cpp`.
 
-use crate::{ir::prelude::*, pass::PassDefinition};
-use melior::{ContextRef, ir::Module};
+use crate::{
+    ir::prelude::*,
+    pass::{PassDefinition, PassOption},
+};
+use melior::{
+    ContextRef,
+    ir::{AttributeLike, Module},
+};
 use mlir_sys::*;
 use std::ffi::{CString, c_char, c_int};
 
@@ -11,6 +17,8 @@ struct OptionInfo([MlirStringRef; 3]);
 unsafe extern "C" {
     fn tilec_load_dialects(context: MlirContext);
     fn tilec_load_tile_dialect(context: MlirContext);
+    fn tilec_keep_ops_out_of_errors(context: MlirContext);
+    fn tilec_find_symbol(from: MlirOperation, name: MlirAttribute) -> MlirOperation;
     fn tilec_parse(context: MlirContext, text: MlirStringRef, name: MlirStringRef) -> MlirModule;
     fn tilec_canonicalize(op: MlirOperation) -> bool;
     fn tilec_convert_nvvm_to_llvm(op: MlirOperation) -> bool;
@@ -34,14 +42,25 @@ pub(super) fn raw(text: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
 
 /// A single-threaded context with every dialect that the compiler reads or makes.
 pub fn context() -> Context {
+    let context = empty_context();
+    load_dialects(&context);
+    context
+}
+
+/// Gives a context every dialect that the compiler reads or makes.
+pub fn load_dialects(context: &Context) {
+    unsafe { tilec_load_dialects(context.to_raw()) }
+}
+
+fn empty_context() -> Context {
     let context = Context::new_with_threading(false);
-    unsafe { tilec_load_dialects(context.to_raw()) };
+    unsafe { tilec_keep_ops_out_of_errors(context.to_raw()) };
     context
 }
 
 /// A single-threaded context with `cuda_tile` alone, which is quicker to make.
 pub fn tile_context() -> Context {
-    let context = Context::new_with_threading(false);
+    let context = empty_context();
     unsafe { tilec_load_tile_dialect(context.to_raw()) };
     context
 }
@@ -61,6 +80,11 @@ pub fn parse<'c>(context: &'c Context, text: &[u8], name: &str) -> Option<Module
     unsafe { Module::from_option_raw(tilec_parse(context.to_raw(), raw(text), raw(name))) }
 }
 
+/// The op that a symbol reference names, seen from `from`.
+pub fn find_symbol<'c>(from: OpRef<'c>, name: Attribute<'c>) -> Option<OpRef<'c>> {
+    unsafe { OpRef::from_option_raw(tilec_find_symbol(from.to_raw(), name.to_raw())) }
+}
+
 macro_rules! on_ops {
     ($($name:ident = $function:ident $(-> $result:ty)?;)*) => {$(
         pub fn $name(op: OpRef) $(-> $result)? {
@@ -78,22 +102,18 @@ on_ops! {
     is_trivially_dead = tilec_is_trivially_dead -> bool;
 }
 
-/// Runs `mlir-opt`'s main. `default_of` gives an option's default by its name and declared default.
-pub fn opt_main<'a>(
-    passes: &'a [PassDefinition],
-    default_of: impl Fn(&str, &'a str) -> &'a str,
-    arguments: &[CString],
-) -> bool {
-    for pass in passes {
-        let describe = |option: &'a crate::pass::PassOption| {
-            OptionInfo([option.name, option.description, default_of(option.name, option.default)].map(raw))
-        };
-        let options: Vec<OptionInfo> = pass.options.iter().map(describe).collect();
-        let definition = std::ptr::from_ref(pass).cast();
-        unsafe {
-            tilec_register_pass(definition, raw(pass.name), raw(pass.description), options.as_ptr(), options.len())
-        };
-    }
+/// `default_of` gives an option's default by its name and declared default.
+pub fn register_pass(pass: &'static PassDefinition, default_of: impl Fn(&str, &'static str) -> &'static str) {
+    let describe = |option: &PassOption| {
+        OptionInfo([option.name, option.description, default_of(option.name, option.default)].map(raw))
+    };
+    let options: Vec<OptionInfo> = pass.options.iter().map(describe).collect();
+    let definition = std::ptr::from_ref(pass).cast();
+    unsafe { tilec_register_pass(definition, raw(pass.name), raw(pass.description), options.as_ptr(), options.len()) };
+}
+
+/// Runs `mlir-opt`'s main.
+pub fn opt_main(arguments: &[CString]) -> bool {
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).chain([std::ptr::null()]).collect();
     unsafe { tilec_opt_main(arguments.len() as c_int, pointers.as_ptr()) }
 }

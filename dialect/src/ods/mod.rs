@@ -6,4 +6,5 @@ mod values;
 
 pub(crate) use draft::{Draft, Group};
 pub use schema::{Arity, AttributeField, Case, DefinitionSchema, EnumSchema, Kind, OpSchema, Presence, ValueField};
-pub(crate) use values::{FromAttribute, ToAttribute, attribute, enumeration, region, view};
+pub use values::FromAttribute;
+pub(crate) use values::{ToAttribute, attribute, enumeration, region, view};

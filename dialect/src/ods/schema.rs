@@ -91,7 +91,7 @@ pub struct DefinitionSchema {
 }
 
 impl EnumSchema {
-    pub(crate) fn attribute<'c>(&self, context: &'c Context, value: usize) -> Attribute<'c> {
+    pub fn attribute<'c>(&self, context: &'c Context, value: usize) -> Attribute<'c> {
         match &self.definition {
             Some(definition) => definition.make(context, &[(value as i64).encode()]),
             None => IntegerAttribute::new(IntegerType::new(context, 32).into(), value as i64).into(),

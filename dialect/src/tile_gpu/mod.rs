@@ -13,3 +13,9 @@ impl<'c> ops::Map<'c> {
         crate::cuda_tile::Op::named(self.function(), self.operation())
     }
 }
+
+impl<'c> ops::Launch<'c> {
+    pub fn entry(self) -> Option<crate::cuda_tile::ops::Entry<'c>> {
+        crate::ffi::find_symbol(self.operation(), self.kernel()).and_then(crate::cuda_tile::ops::Entry::of)
+    }
+}

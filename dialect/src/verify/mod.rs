@@ -6,6 +6,7 @@ mod arithmetic;
 mod assume;
 mod control_flow;
 mod hints;
+mod launch;
 mod memory;
 mod module;
 mod shape;
@@ -19,7 +20,8 @@ use crate::{
     ir::prelude::*,
     ods::{Kind, OpSchema, attribute},
 };
-pub(crate) use {hints::check_hints, module::check_contents, types::check_type};
+pub use types::check_type;
+pub(crate) use {hints::check_hints, launch::check_launch, module::check_contents};
 
 type Check = Result<(), String>;
 

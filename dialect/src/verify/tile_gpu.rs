@@ -44,8 +44,12 @@ pub fn check_type(checked: Type) -> Check {
 }
 
 pub fn check(view: Op) -> Check {
-    check_attributes(view.schema(), view.operation())?;
+    if !matches!(view, Op::Launch(_)) {
+        check_attributes(view.schema(), view.operation())?;
+    }
     match view {
+        // MLIR calls `check_launch` once the entry has been verified.
+        Op::Launch(_) => Ok(()),
         Op::Map(op) => map(op),
         Op::Iota(op) => {
             ensure!(

@@ -210,6 +210,7 @@ impl<'c> Thread<'_, 'c> {
             Op::CloseSignals(op) => self.close_signals(op),
             Op::Assert(op) => self.assert(op),
             Op::Print(op) => self.print(op)?,
+            Op::Launch(op) => return Err(Error::at(op.location(), "only host code can launch a kernel")),
         }
         Ok(())
     }

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use tilec_tosa::Run;
 
 pub fn main() -> ExitCode {
-    let libdevice = tilec_codegen::toolkit::find_libdevice().unwrap_or_default();
     tilec_tosa::install();
-    let passes = [tilec_passes::PASSES, tilec_tosa::PASSES].concat();
-    let status = tilec_dialect::opt::main(&passes, &[("libdevice", &libdevice.to_string_lossy())]);
+    tilec_api::register_passes();
+    tilec_dialect::pass::register(tilec_tosa::PASSES, &[]);
+    let status = tilec_dialect::opt::main();
     let run = Run::take();
     if let Some(advice) = run.advice().filter(|_| status == ExitCode::FAILURE) {
         eprintln!("note: {advice}");
