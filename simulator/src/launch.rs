@@ -26,6 +26,17 @@ pub enum Argument {
     Buffer(usize),
 }
 
+/// Global memory that a kernel is given.
+pub struct Buffer<'b> {
+    /// As reports call it.
+    pub name: String,
+    pub bytes: &'b mut [u8],
+    /// How far past its `buffer_address` the buffer starts.
+    pub start: usize,
+    /// Blocks are taken never to share out the bytes of one element.
+    pub element_bytes: usize,
+}
+
 const MOST_THREADS: u64 = 1024;
 const LARGEST_BLOCK: [u32; 3] = [1024, 1024, 64];
 const LARGEST_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
@@ -40,13 +51,29 @@ impl Module {
         buffers: &mut [&mut [u8]],
         printed: &mut dyn Write,
     ) -> Result<Counters, Report> {
+        let buffer =
+            |(index, bytes)| Buffer { name: format!("global buffer {index}"), bytes, start: 0, element_bytes: 1 };
+        let buffers = buffers.iter_mut().map(|bytes| &mut **bytes).enumerate().map(buffer).collect();
+        self.launch_on(entry, launch, arguments, buffers, false, printed)
+    }
+
+    /// As `launch`. With `between_blocks`, races between blocks are reported too.
+    pub fn launch_on(
+        &self,
+        entry: &str,
+        launch: &Launch,
+        arguments: &[Argument],
+        buffers: Vec<Buffer>,
+        between_blocks: bool,
+        printed: &mut dyn Write,
+    ) -> Result<Counters, Report> {
         let function = (self.functions.iter().find(|function| function.entry.is_some() && function.name == entry))
             .ok_or_else(|| Report(format!("the PTX has no entry named '{entry}'")))?;
         check_extents(function, launch)?;
         let mut program = decode::link(self, function)?;
         check_shared_memory(&self.target, &program, launch)?;
         pass_arguments(&mut program, entry, arguments)?;
-        let tallies = machine::run(&program, launch, buffers, printed)?;
+        let tallies = machine::run(&program, launch, buffers, between_blocks, printed)?;
         Ok(Counters::sum(&program, &tallies))
     }
 }

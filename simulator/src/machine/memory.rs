@@ -63,7 +63,8 @@ impl Turn<'_, '_> {
         match space {
             Space::Global | Space::Generic => {
                 let (region, offset) = region_of(address)?;
-                self.region(region)?.get(offset as usize..)
+                let (memory, start) = self.region(region)?;
+                memory.get((offset as usize).wrapping_sub(start)..)
             }
             Space::Shared => self.block.shared.get(offset..).filter(|_| address >= FIRST_OFFSET),
             Space::Constant => self.program.constants.get(offset..).filter(|_| address >= FIRST_OFFSET),
@@ -75,11 +76,12 @@ impl Turn<'_, '_> {
         }
     }
 
+    /// The memory in a region, and the offset at which it starts.
     #[inline(always)]
-    fn region(&self, index: usize) -> Option<&[u8]> {
+    fn region(&self, index: usize) -> Option<(&[u8], usize)> {
         match index.checked_sub(FIRST_VARIABLE_REGION) {
-            Some(variable) => self.device.globals.get(variable).map(Vec::as_slice),
-            None => self.device.buffers.get(index).map(|buffer| &**buffer),
+            Some(variable) => self.device.globals.get(variable).map(|bytes| (&bytes[..], 0)),
+            None => self.device.buffers.get(index).map(|buffer| (&*buffer.bytes, buffer.start)),
         }
     }
 
@@ -98,10 +100,10 @@ impl Turn<'_, '_> {
                 Some((address.wrapping_sub(FIRST_OFFSET) as i64, "shared memory".to_owned(), size as usize))
             }
             Space::Global => region_of(address).and_then(|(index, offset)| {
-                let size = self.region(index)?.len();
+                let (size, start) = self.region(index).map(|(memory, start)| (memory.len(), start))?;
                 Some(match index.checked_sub(FIRST_VARIABLE_REGION) {
                     Some(variable) => (offset, format!("'{}'", self.program.globals[variable].name), size),
-                    None => (offset, format!("global buffer {index}"), size),
+                    None => (offset - start as i64, self.device.buffers[index].name.clone(), size),
                 })
             }),
             _ => None,
@@ -170,6 +172,9 @@ impl Turn<'_, '_> {
             _ => Past::Any,
         };
         self.read_as(place, self.touch(place.lane, ordering), past, value)?;
+        if matches!(ordering, Ordering::Acquire | Ordering::AcquireRelease) {
+            self.synchronize_blocks(Some(place), true, false);
+        }
         if ordering != Ordering::Weak
             && let Some(released) = self.block.released.get(&place.address)
         {
@@ -184,6 +189,9 @@ impl Turn<'_, '_> {
         if !matches!(place.space, Space::Shared | Space::Global) {
             return Ok(());
         }
+        if self.device.rivals.is_some() {
+            self.check_rivals(place, touch, None)?;
+        }
         let visit = place.visit(touch, &self.warp.order);
         self.block.shadow.read(visit, past).map_err(|conflict| self.explain(place, "read", touch.proxy, conflict))
     }
@@ -191,6 +199,9 @@ impl Turn<'_, '_> {
     #[inline(always)]
     pub fn write(&mut self, place: Place, ordering: Ordering, is_copy: bool, value: &[u8]) -> Result<(), Box<Fault>> {
         self.write_as(place, self.touch(place.lane, ordering), is_copy, value)?;
+        if matches!(ordering, Ordering::Release | Ordering::AcquireRelease) {
+            self.synchronize_blocks(Some(place), false, true);
+        }
         if ordering != Ordering::Weak
             && let Some(clock) = self.warp.order.release(ordering)
         {
@@ -203,11 +214,17 @@ impl Turn<'_, '_> {
     pub fn write_as(&mut self, place: Place, touch: Touch, is_copy: bool, value: &[u8]) -> Result<(), Box<Fault>> {
         self.peek(place)?;
         let value = &value[..place.bytes];
+        if self.device.rivals.is_some() {
+            self.check_rivals(place, touch, Some(value))?;
+        }
         let memory = match (place.space, region_of(place.address)) {
             (Space::Shared, _) => &mut self.block.shared[place.address as usize..],
             (Space::Global, Some((region, offset))) => match region.checked_sub(FIRST_VARIABLE_REGION) {
                 Some(variable) => &mut self.device.globals[variable][offset as usize..],
-                None => &mut self.device.buffers[region][offset as usize..],
+                None => {
+                    let buffer = &mut self.device.buffers[region];
+                    &mut buffer.bytes[offset as usize - buffer.start..]
+                }
             },
             (Space::Local, _) => {
                 self.warp.local_of(place.lane)[place.address as usize..][..place.bytes].copy_from_slice(value);

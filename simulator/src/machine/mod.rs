@@ -15,6 +15,7 @@ mod order;
 mod paths;
 mod print;
 mod products;
+mod rivals;
 mod shadow;
 mod traffic;
 mod turn;
@@ -22,12 +23,13 @@ mod warp;
 mod watchdog;
 
 use crate::{
-    Launch, Report,
+    Buffer, Launch, Report,
     counters::Tally,
     lanes::WARP_SIZE,
     program::{Global, Program},
 };
 use block::Block;
+use rivals::Rivals;
 use std::io::Write;
 use watchdog::Watchdog;
 
@@ -42,7 +44,8 @@ const SHUFFLED_BLOCKS: usize = 64;
 pub struct Device<'d> {
     program: &'d Program<'d>,
     launch: &'d Launch,
-    buffers: Vec<&'d mut [u8]>,
+    buffers: Vec<Buffer<'d>>,
+    rivals: Option<Rivals>,
     globals: Vec<Vec<u8>>,
     printed: &'d mut dyn Write,
     tallies: Vec<Tally>,
@@ -53,13 +56,15 @@ pub struct Device<'d> {
 pub fn run(
     program: &Program,
     launch: &Launch,
-    buffers: &mut [&mut [u8]],
+    buffers: Vec<Buffer>,
+    between_blocks: bool,
     printed: &mut dyn Write,
 ) -> Result<Vec<Tally>, Report> {
     let mut device = Device {
         program,
         launch,
-        buffers: buffers.iter_mut().map(|buffer| &mut **buffer).collect(),
+        buffers,
+        rivals: between_blocks.then(Rivals::default),
         globals: program.globals.iter().map(Global::allocate).collect(),
         printed,
         tallies: vec![Tally::default(); program.code.len()],

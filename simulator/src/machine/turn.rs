@@ -138,7 +138,10 @@ impl<'t, 'd> Turn<'t, 'd> {
             Action::Warpgroup(action) => self.run_warpgroup(action)?,
             Action::Bulk(action) => self.run_bulk(action, active)?,
             &Action::Mbarrier(address, operation) => self.run_mbarrier(address, operation, active)?,
-            Action::Fence => self.warp.order.fence(),
+            Action::Fence => {
+                self.warp.order.fence();
+                self.synchronize_blocks(None, true, true);
+            }
             Action::ProxyFence(proxies) => proxies.iter().for_each(|&proxy| self.warp.order.fence_proxy(proxy)),
             Action::Sleep => self.note_poll(0),
             Action::Print { arguments, result } => self.print(arguments, result.as_ref(), active)?,
