@@ -17,15 +17,20 @@ BUILD_PACKAGES := cmake g++ libclang-22-dev libmlir-22-dev libpolly-22-dev libzs
 	mlir-22-tools ninja-build python3-venv valgrind zlib1g-dev
 python = $(patsubst %,$(VENV)/%.installed,$(1))
 
-.PHONY: build demo test sweep round-trip tosa lint gpu-check bench packages clean
+.PHONY: build wheel demo test sweep round-trip tosa lint gpu-check bench packages clean
 
 build: packages
 	cargo build --release --locked
 
+wheel: build $(call python,wheel)
+	rm -rf build/wheel dist/tilec-*.whl
+	hatchling build --target=wheel --directory=build/wheel
+	auditwheel repair --wheel-dir=dist build/wheel/*.whl
+
 demo: build $(call python,demo)
 	python examples/matmul.py
 
-test: build $(call python,demo test corpus peer tosa)
+test: wheel $(call python,demo test corpus peer tosa)
 	cargo test --release --locked
 	pytest --numprocesses=auto
 
@@ -37,7 +42,7 @@ round-trip: build $(call python,demo corpus peer)
 	python test/acceptance/run.py --stage-only --keep build/cases
 	python test/acceptance/round_trip.py build/corpus/*.tilebc build/cases/*/*.tilebc
 
-lint: packages $(call python,demo test lint)
+lint: packages $(call python,demo test wheel lint)
 	.ci/install-packages clang-format-22
 	! git grep -nE '^(<{7}|>{7}) '
 	cargo fmt --check
@@ -47,8 +52,13 @@ lint: packages $(call python,demo test lint)
 	mypy
 	cargo clippy --release --locked --all-targets -- -D warnings
 
-gpu-check: build $(call python,demo peer)
-	python test/acceptance/bundle.py build/gpu-check $(CASES) --cards=$(CARDS)
+gpu-check: wheel $(call python,demo peer)
+	rm -rf build/cutile
+	for version in 3.11 3.12 3.13 3.14; do \
+		pip download --quiet --only-binary=:all: --python-version=$$version --dest=build/cutile \
+			--constraint=requirements/demo.txt cuda-tile || exit; \
+	done
+	python test/acceptance/bundle.py build/gpu-check $(CASES) --cards=$(CARDS) --wheels dist/*.whl build/cutile/*.whl
 
 bench: build $(call python,demo test corpus peer)
 	python bench/main_loop.py
@@ -78,4 +88,4 @@ $(call python,corpus tosa tosa-models): PIP_FLAGS := --no-deps
 .DELETE_ON_ERROR:
 
 clean:
-	rm -rf build target
+	rm -rf build dist target

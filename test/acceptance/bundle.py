@@ -161,9 +161,12 @@ def pack_case(
 def write_bundle(cases: list[Case], options: argparse.Namespace) -> None:
     shutil.copytree(LAUNCHER, options.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(TRITON_KERNELS, options.folder)
-    (options.folder / "cases").mkdir(exist_ok=True)
-    for stale in options.folder.glob("cases/*.zip"):
+    for part in ("cases", "wheels"):
+        (options.folder / part).mkdir(exist_ok=True)
+    for stale in [*options.folder.glob("cases/*.zip"), *options.folder.glob("wheels/*.whl")]:
         stale.unlink()
+    for wheel in options.wheels:
+        shutil.copy(wheel, options.folder / "wheels")
     probe = next((case for case in cases if "core" in case.tags), cases[0])
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         packing = []
@@ -185,6 +188,7 @@ def main() -> int:
     parser.add_argument("select", nargs="*", help="case names or tags (default: all)")
     parser.add_argument("--cards", default="sm_80,sm_90", type=lambda text: text.split(","), help="GPUs to build for")
     parser.add_argument("--tilec", default="tilec")
+    parser.add_argument("--wheels", nargs="+", default=[], help="tilec's wheel and cuTile's, for drop_in.py")
     parser.add_argument("--no-peer", action="store_true", help="leave out the cubins of NVIDIA's tileiras")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
@@ -200,7 +204,7 @@ def main() -> int:
 
     write_bundle(cases, options)
     size = sum(path.stat().st_size for path in options.folder.rglob("*"))
-    print(f"{len(cases)} cases, {size / 2**20:.1f} MiB. On the GPU's machine: run check.py, then speed.py")
+    print(f"{len(cases)} cases, {size / 2**20:.1f} MiB. On the GPU's machine: run check.py, drop_in.py and speed.py")
     if size > SIZE_LIMIT:
         print(f"error: the bundle is over {SIZE_LIMIT >> 20} MiB; select fewer cases or cards", file=sys.stderr)
     return int(size > SIZE_LIMIT)

@@ -52,6 +52,12 @@ def test_the_wrong_machine(folder, check, stand_in, capability, cause):
     assert done.returncode == 1 and cause in done.stderr.decode()
 
 
+def test_cutile_launches_from_the_bundles_wheel(folder, stand_in, wheel):
+    folder.run(f"{sys.executable} {BUNDLER} bundle {CASES[0]} --no-peer --cards=sm_90 --wheels {wheel}")
+    printed = folder.run(f"{sys.executable} bundle/drop_in.py", **stand_in, CUDA_TILE_CACHE_DIR="off")
+    assert printed == "ct.launch: ok\nautotuner: ok\nautotuner's worker process: ok\n"
+
+
 def test_a_folder_in_use_is_left_alone(folder):
     before = folder.files()
     assert b"neither empty nor an earlier bundle" in folder.start(f"{sys.executable} {BUNDLER} . --no-peer").stderr

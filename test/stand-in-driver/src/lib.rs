@@ -7,6 +7,7 @@
 // Each function's contract, safety included, is that of its namesake in `cuda.h`.
 #![allow(non_snake_case, unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]
 
+mod cutile;
 mod machine;
 
 use cudarc::driver::sys::{CUdevice_attribute::*, CUresult::*, *};
@@ -101,6 +102,8 @@ pub unsafe extern "C" fn cuDeviceGetAttribute(
     with_device(device, |_| match name {
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR => answer(value, capability() as c_int / 10),
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR => answer(value, capability() as c_int % 10),
+        CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE => answer(value, 1 << 20),
+        CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED => answer(value, 1),
         _ => Err(CUDA_ERROR_INVALID_VALUE),
     })
 }
@@ -127,8 +130,25 @@ pub extern "C" fn cuCtxSetCurrent(context: CUcontext) -> CUresult {
 }
 
 #[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuCtxGetCurrent(context: *mut CUcontext) -> CUresult {
+    with_driver(|machine| {
+        answer(context, if machine.context_is_current { handle(CONTEXT, 0) } else { ptr::null_mut() })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuCtxGetDevice(device: *mut CUdevice) -> CUresult {
+    with_context(|_| answer(device, 0))
+}
+
+#[unsafe(no_mangle)]
 pub extern "C" fn cuCtxSynchronize() -> CUresult {
     with_context(|_| Ok(()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuStreamSynchronize(_: CUstream) -> CUresult {
+    cuCtxSynchronize()
 }
 
 #[unsafe(no_mangle)]

@@ -59,6 +59,10 @@ impl Machine {
         found.map(|(_, slot)| slot).ok_or(CUDA_ERROR_INVALID_VALUE)
     }
 
+    pub fn size(&mut self, address: u64) -> Outcome<usize> {
+        Ok(self.allocation(address)?.as_ref().map_or(0, Vec::len))
+    }
+
     pub fn memory(&mut self, address: u64, size: usize) -> Outcome<&mut [u8]> {
         self.allocation(address)?.as_mut().and_then(|bytes| bytes.get_mut(..size)).ok_or(CUDA_ERROR_INVALID_VALUE)
     }

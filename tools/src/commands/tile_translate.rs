@@ -1,7 +1,12 @@
 use crate::{Destination, read_input, run_main};
 use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Parser};
-use std::{mem::ManuallyDrop, path::PathBuf, process::ExitCode};
+use std::{
+    env,
+    mem::ManuallyDrop,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 use tilec_dialect::{
     Printing,
     bytecode::{self, Version},
@@ -11,7 +16,7 @@ use tilec_dialect::{
 
 /// Translates between Tile IR's text and its bytecode.
 #[derive(Parser)]
-#[command(name = "tile-translate", version, args_override_self = true, group(ArgGroup::new("job").required(true)))]
+#[command(name = "tile-translate", version, args_override_self = true, group(ArgGroup::new("job").required(!is_disassembler())))]
 struct Options {
     /// Tile IR, as text or bytecode; `-` is standard input
     #[arg(default_value = "-")]
@@ -40,6 +45,11 @@ struct Options {
     /// Write the text in MLIR's generic form
     #[arg(long)]
     mlir_print_op_generic: bool,
+}
+
+/// cuTile Python's IR dump runs a `tileirdisasm FILE` that it expects beside the compiler.
+fn is_disassembler() -> bool {
+    env::args_os().next().is_some_and(|program| Path::new(&program).ends_with("tileirdisasm"))
 }
 
 pub fn main() -> ExitCode {

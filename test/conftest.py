@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 
 
 class Folder:
@@ -58,6 +58,13 @@ class Folder:
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def wheel():
+    built = list(ROOT.glob("dist/tilec-*.whl"))
+    assert len(built) == 1, "run `make wheel` first"
+    return built[0]
 
 
 @pytest.fixture(scope="session")

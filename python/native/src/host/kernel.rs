@@ -1,0 +1,92 @@
+//! A kernel that can run on either device. It is compiled for each when it first runs there.
+
+use crate::outcome::{Outcome, outcome};
+use anyhow::{Result, anyhow, bail};
+use std::{
+    ffi::{CStr, c_char},
+    io, slice,
+    sync::{Arc, OnceLock},
+};
+use tilec_runtime::{Kernel, Parameter};
+use tilec_simulator::{Argument, Buffer, Launch, Module};
+
+pub struct HostKernel {
+    bytecode: Vec<u8>,
+    name: String,
+    pub parameters: Vec<Parameter>,
+    simulated: OnceLock<(Kernel, Module)>,
+}
+
+/// Compiles an entry for one device. `image` receives what stands for its cubin, which must be loaded exactly once.
+///
+/// # Safety
+/// `bytecode` has `length` bytes, and `name` is a C string.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_compile(
+    bytecode: *const u8,
+    length: usize,
+    name: *const c_char,
+    simulated: bool,
+    image: &mut *const HostKernel,
+) -> Outcome {
+    // SAFETY: the caller's promise.
+    let (bytecode, name) = unsafe { (slice::from_raw_parts(bytecode, length).to_vec(), CStr::from_ptr(name)) };
+    outcome(|| {
+        let name = name.to_str()?.to_owned();
+        let mut kernel = HostKernel { bytecode, name, parameters: Vec::new(), simulated: OnceLock::new() };
+        kernel.parameters = kernel.prepare(simulated)?.to_vec();
+        *image = Arc::into_raw(Arc::new(kernel));
+        Ok(())
+    })
+}
+
+fn compiled<T>(slot: &OnceLock<T>, compile: impl FnOnce() -> Result<T>) -> Result<&T> {
+    slot.get().map_or_else(|| compile().map(|kernel| slot.get_or_init(|| kernel)), Ok)
+}
+
+impl HostKernel {
+    /// Compiles the kernel unless that has been done.
+    pub fn prepare(&self, simulated: bool) -> Result<&[Parameter]> {
+        if !simulated {
+            bail!("there is no CPU back end yet");
+        }
+        Ok(&self.for_simulator()?.0.entry.parameters)
+    }
+
+    fn for_simulator(&self) -> Result<&(Kernel, Module)> {
+        compiled(&self.simulated, || {
+            let kernel = Kernel::compile(&self.bytecode, &self.name, Some(&self.name), super::driver::target())?;
+            let module = Module::parse(&kernel.ptx)?;
+            Ok((kernel, module))
+        })
+    }
+
+    pub fn pointers<'a>(&self, arguments: &'a mut [u64]) -> impl Iterator<Item = &'a mut u64> {
+        let is_pointer = self.parameters.iter().map(|parameter| matches!(parameter, Parameter::Pointer(..)));
+        arguments.iter_mut().zip(is_pointer).filter_map(|(argument, is_pointer)| is_pointer.then_some(argument))
+    }
+
+    /// # Safety
+    /// The kernel keeps within live memory.
+    pub unsafe fn run(&self, _grid: [u32; 3], _arguments: &[u64]) -> Result<()> {
+        Err(anyhow!("there is no CPU back end yet"))
+    }
+
+    pub fn simulate(&self, grid: [u32; 3], arguments: &[u64], buffers: Vec<Buffer>) -> Result<()> {
+        let (kernel, module) = self.for_simulator()?;
+        let launch = Launch { grid, block: kernel.block, dynamic_shared_bytes: 0, seed: 0 };
+        let arguments: Vec<_> = (arguments.iter().zip(&self.parameters))
+            .map(|(argument, &parameter)| Argument::Scalar(argument.to_le_bytes()[..bytes_of(parameter)].to_vec()))
+            .collect();
+        module.launch_on(&self.name, &launch, &arguments, buffers, true, &mut io::stdout())?;
+        Ok(())
+    }
+}
+
+pub fn bytes_of(parameter: Parameter) -> usize {
+    match parameter {
+        Parameter::Scalar(number, _) => number.bits().div_ceil(8) as usize,
+        Parameter::Pointer(..) => 8,
+        Parameter::Untyped { bytes } => bytes,
+    }
+}
