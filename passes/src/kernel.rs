@@ -28,10 +28,19 @@ pub fn modules(root: OpRef) -> Vec<OpRef> {
     }
 }
 
+/// The op in which a lowered module takes `module`'s place.
+pub fn container(module: cuda_tile::ops::Module) -> Result<OpRef, Error> {
+    let missing = || Error::at(module.location(), "put this cuda_tile.module inside a builtin module");
+    module.operation().ancestors().next().ok_or_else(missing)
+}
+
+pub fn entries(root: OpRef) -> Vec<Entry> {
+    modules(root).into_iter().flat_map(|module| module.bodies()).flat_map(BlockExt::ops).filter_map(Entry::of).collect()
+}
+
 impl<'c> Kernel<'c> {
     pub fn all(context: &'c Context, root: OpRef<'c>, target: Target) -> Vec<Self> {
-        let members = modules(root).into_iter().flat_map(|module| module.bodies()).flat_map(BlockExt::ops);
-        members.filter_map(Entry::of).map(|entry| Self { context, entry, target }).collect()
+        entries(root).into_iter().map(|entry| Self { context, entry, target }).collect()
     }
 
     pub fn body(self) -> BlockRef<'c> {

@@ -1,4 +1,4 @@
-//! Lowers Tile IR to the `llvm` and `nvvm` dialects, a folder for each stage. Nothing here does I/O.
+//! Lowers Tile IR to the `llvm` and `nvvm` dialects, for GPUs and CPUs, a folder for each stage. Nothing here does I/O.
 
 mod analysis;
 mod collectives;
@@ -17,13 +17,15 @@ mod rewrite;
 mod simplify;
 mod staging;
 
-pub use hardware::target::{TARGETS, Target};
+pub use emit::CpuKernel;
+pub use hardware::{cpu::Vectors, target::{TARGETS, Target}};
 pub use registry::PASSES;
 pub use remarks::Remark;
 
+use hardware::cpu::Processor;
 use kernel::Kernel;
 use melior::ir::Module;
-use tilec_dialect::{Error, ir::prelude::*, upstream};
+use tilec_dialect::{Error, ir::prelude::*, tile_gpu, upstream};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -40,10 +42,7 @@ pub fn lower_to_nvvm<'c>(context: &'c Context, module: &Module<'c>, options: &Op
 }
 
 fn lower<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result<Vec<Remark>, Error> {
-    for module in kernel::modules(root) {
-        upstream::canonicalize(context, module)?;
-        upstream::hoist_loop_invariants(context, module)?;
-    }
+    simplify_modules(context, root)?;
     let mut remarks = Vec::new();
     for kernel in Kernel::all(context, root, options.target) {
         convert::to_tile_gpu(kernel)?;
@@ -62,4 +61,24 @@ fn lower<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result
     launch::with_block_sizes(context, root, options.target)?;
     emit::to_nvvm(context, root, options)?;
     Ok(remarks)
+}
+
+/// Replaces each `cuda_tile.module` at or below `root` by a builtin module of `llvm` ops with the same name.
+pub fn lower_to_cpu<'c>(context: &'c Context, root: OpRef<'c>, vectors: Vectors) -> Result<Vec<CpuKernel>, Error> {
+    simplify_modules(context, root)?;
+    for entry in kernel::entries(root) {
+        if let Some(op) = entry.operation().descendants().into_iter().find(|&op| tile_gpu::Op::of(op).is_some()) {
+            return Err(Error::at(op.location(), "this kernel is already partly lowered for a GPU"));
+        }
+        convert::convert(context, entry, Processor::Cpu(vectors))?;
+    }
+    emit::to_cpu(context, root, vectors)
+}
+
+fn simplify_modules<'c>(context: &'c Context, root: OpRef<'c>) -> Result<(), Error> {
+    for module in kernel::modules(root) {
+        upstream::canonicalize(context, module)?;
+        upstream::hoist_loop_invariants(context, module)?;
+    }
+    Ok(())
 }

@@ -9,6 +9,8 @@ use tilec_dialect::{
 const GPU_NAME: PassOption = PassOption { name: "gpu-name", description: "The GPU to compile for", default: "sm_80" };
 const LIBDEVICE: PassOption =
     PassOption { name: "libdevice", description: "The math library that the target links", default: "" };
+const VECTORS: PassOption =
+    PassOption { name: "vectors", description: "What the loops are shaped for: sse, avx2, avx512 or neon", default: "avx2" };
 
 fn parse(options: &pass::Options) -> Result<Options, Error> {
     let libdevice = Some(options.get(LIBDEVICE.name)).filter(|path| !path.is_empty()).map(String::from);
@@ -35,6 +37,14 @@ pub const PASSES: &[PassDefinition] = &[
         description: "Lower Tile IR to a gpu.module of llvm and nvvm ops",
         options: &[GPU_NAME, LIBDEVICE],
         run: |context, root, options| crate::lower(context, root, &parse(options)?).map(drop),
+    },
+    PassDefinition {
+        name: "lower-to-cpu",
+        description: "Lower Tile IR to vector loops in llvm ops",
+        options: &[VECTORS],
+        run: |context, root, options| {
+            crate::lower_to_cpu(context, root, options.get(VECTORS.name).parse().map_err(Error::new)?).map(drop)
+        },
     },
     crate::simplify::FUSE_FMA,
     crate::simplify::LOOP_SPLIT,

@@ -1,4 +1,4 @@
-use super::{Patterns, pattern::Pattern};
+use super::{Patterns, pattern::Pattern, residue::Residue};
 use crate::hardware::{VECTOR_BYTES, bits_within};
 use itertools::Itertools;
 use tilec_dialect::{
@@ -36,6 +36,19 @@ impl Patterns {
         let mut run = if access.in_vectors { pointer.aligned_run(bytes) } else { Vec::new() };
         run.truncate(bits_within(VECTOR_BYTES, bytes));
         Reach { pointer, element_bytes: bytes, run }
+    }
+
+    /// The index bits, least significant first, along which `pointer`'s elements may well be adjacent.
+    pub fn likely_run(&self, pointer: Value) -> Vec<u32> {
+        let (tile, pattern) = (Shaped::of(pointer), self.get(pointer));
+        let axis_of = |bit| (0..tile.shape.len()).map(|axis| tile.axis_mask(axis)).find(|axis| axis & bit != 0);
+        let with_step = |size: i64| pattern.bits().find(|(_, step)| step.likely() == Some(size)).map(|(bit, _)| bit);
+        let unit = i64::from(tile.element().stride());
+        let Some(axis) = axis_of(with_step(unit).unwrap_or(1)) else { return Vec::new() };
+        let fits = |(position, (bit, step)): (usize, (u32, Residue))| {
+            step.likely().is_none_or(|size| size == unit << position).then_some(bit)
+        };
+        pattern.bits().filter(|(bit, _)| bit & axis != 0).enumerate().map_while(fits).collect()
     }
 
     pub fn is_multiple(&self, value: Value, divisor: u32) -> bool {

@@ -25,8 +25,12 @@ pub struct Timeline(FxHashMap<Id, Span>);
 
 impl Timeline {
     pub fn of(kernel: Kernel) -> Self {
+        Self::within(kernel.entry.operation())
+    }
+
+    pub fn within(entry: OpRef) -> Self {
         let mut spans = FxHashMap::<Id, Span>::default();
-        let ops: Vec<_> = std::iter::once(kernel.entry.operation()).chain(kernel.ops()).collect();
+        let ops: Vec<_> = std::iter::once(entry).chain(entry.descendants()).collect();
         for (first, op) in ops.into_iter().enumerate().rev() {
             let exits = op.bodies().into_iter().filter_map(|body| body.terminator());
             let last = exits.map(|exit| spans[&exit.id()].last).max().unwrap_or(first);

@@ -20,7 +20,11 @@ pub struct Patterns(FxHashMap<Id, Pattern>);
 
 impl Patterns {
     pub fn of(kernel: Kernel) -> Self {
-        let ops = kernel.ops();
+        Self::within(kernel.entry.operation())
+    }
+
+    pub fn within(entry: OpRef) -> Self {
+        let ops = entry.descendants();
         let mut patterns = Self(FxHashMap::default());
         // What flows round a loop can only lose facts, so this ends.
         loop {

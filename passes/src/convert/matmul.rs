@@ -1,4 +1,4 @@
-//! Matrix products, on element types that the GPU's tensor cores take.
+//! Matrix products, on element types that the processor takes.
 
 use super::{Converter, shape::transposed};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     rewrite::{Build, Integers},
 };
 use tilec_dialect::{
-    cuda_tile::{Number, RoundingMode::NearestEven, Signedness::Unsigned, ops},
+    cuda_tile::{Number, RoundingMode::NearestEven, Signedness::{Signed, Unsigned}, ops},
     ir::prelude::*,
     layout::{LinearMap, set_bits},
     tile_gpu::{Shaped, ops::Mma},
@@ -31,7 +31,17 @@ impl<'c> Converter<'c> {
         let build = |lhs, rhs, acc: Value<'c>, [left, right]: [bool; 2]| {
             at.value(Mma::build(at.location, acc.r#type(), lhs, rhs, acc, &[], left, right))
         };
-        let shape = Product::new(Shaped::of(lhs), Shaped::of(acc), self.kernel.target);
+        let Some(target) = self.processor.gpu() else {
+            // A CPU multiplies and adds in one type.
+            let wide = if number(acc) == Number::F16 { Number::F32 } else { number(acc) };
+            let widen = |factor, is_unsigned| match wide.is_float() {
+                true => cast(at, factor, wide),
+                false => at.resize(factor, wide, if is_unsigned { Unsigned } else { Signed }),
+            };
+            let sum = build(widen(lhs, unsigned[0]), widen(rhs, unsigned[1]), cast(at, acc, wide), [false; 2]);
+            return cast(at, sum, number(acc));
+        };
+        let shape = Product::new(Shaped::of(lhs), Shaped::of(acc), target);
         let turned = Product { rows: shape.columns, columns: shape.rows, ..shape };
         // A warpgroup takes many rows and few columns, but not the reverse.
         if shape.rows < WARPGROUP_ROW_BITS && turned.suits_warpgroups() {
@@ -43,7 +53,7 @@ impl<'c> Converter<'c> {
 
     /// Factors that the tensor cores do not take are widened, which is exact.
     fn float_product(&self, at: &Cursor<'c>, factors: [Value<'c>; 2], acc: Value<'c>) -> Value<'c> {
-        let target = self.kernel.target;
+        let target = self.processor;
         let taken = match number(factors[0]) {
             Number::F8E4M3FN | Number::F8E5M2 if !target.has(Feature::Fp8) || number(acc) == Number::F16 => Number::F16,
             Number::BF16 | Number::TF32 if !target.has(Feature::AmpereMath) => Number::F32,
@@ -56,7 +66,7 @@ impl<'c> Converter<'c> {
         let (factors, acc) = ([op.lhs(), op.rhs()], op.acc());
         let is_fp8_in_f32 = number(op.lhs()).bits() == 8 && number(acc) == Number::F32;
         // Hopper keeps only about 14 bits of a sum of fp8 products, so a long sum is made outside.
-        if is_fp8_in_f32 && self.kernel.target.has(Feature::WarpgroupMma) && !op.fast_acc() {
+        if is_fp8_in_f32 && self.processor.has(Feature::WarpgroupMma) && !op.fast_acc() {
             let part = self.float_product(at, factors, at.constant_like(acc, 0));
             return at.map(&ops::AddF::build(at.location, acc.r#type(), acc, part, NearestEven, false));
         }
@@ -77,7 +87,7 @@ impl<'c> Converter<'c> {
             (Number::F4E2M1FN, Number::F8E8M0FNU, 32) | (Number::F4E2M1FN, Number::F8E4M3FN, 16) => depth >= 64,
             (factor, ..) => factor.bits() == 8,
         };
-        if is_native && self.kernel.target.has(Feature::ScaledMma) {
+        if is_native && self.processor.has(Feature::ScaledMma) {
             let [lhs, rhs] = factors.map(|(factor, axis)| match number(factor) {
                 Number::F4E2M1FN => self.nibbles.join(at, factor, axis),
                 _ => factor,

@@ -76,11 +76,9 @@ impl<'c> Converter<'c> {
             return Ok(vec![self.nibbles.split(at, loaded[0], axis, number), loaded[1]]);
         }
         let mut places = view.places(at, &op.index(), op.inbounds());
-        let target = self.kernel.target;
-        let tma_hint = op.optimization_hints().and_then(|hints| hints.get(target.name, "allow_tma"));
-        if target.has(Feature::WarpgroupMma)
+        if let Some(target) = self.processor.gpu().filter(|target| target.has(Feature::WarpgroupMma))
             && loop_depth(op.operation()) > 0
-            && tma_hint.and_then(scalar_bits) != Some(0)
+            && op.optimization_hints().and_then(|hints| hints.get(target.name, "allow_tma")).and_then(scalar_bits) != Some(0)
         {
             places.pointer = view.window(at, places.pointer, &op.index()).unwrap_or(places.pointer);
         }

@@ -10,35 +10,44 @@ mod shape;
 mod view;
 
 use crate::{
+    hardware::cpu::Processor,
     kernel::Kernel,
     rewrite::{Build, erase_dead_ops, loop_depth},
 };
 use tilec_dialect::{
     Error,
-    cuda_tile::{self, Op},
+    cuda_tile::{self, Op, ops::Entry},
     ir::prelude::*,
     tile_gpu::{self, Shaped},
     upstream,
 };
 
 pub fn to_tile_gpu(kernel: Kernel) -> Result<(), Error> {
-    let mut parameters = kernel.body().parameters().into_iter().map(|parameter| parameter.r#type());
+    convert(kernel.context, kernel.entry, Processor::Gpu(kernel.target))
+}
+
+pub fn convert<'c>(context: &'c Context, entry: Entry<'c>, processor: Processor) -> Result<(), Error> {
+    let body = entry.operation().bodies()[0];
+    let mut parameters = body.parameters().into_iter().map(|parameter| parameter.r#type());
     if let Some(other) = parameters.find(|&parameter| cuda_tile::types::Tile::of(parameter).is_none()) {
-        return Err(Error::at(kernel.entry.location(), format!("a launch passes numbers and pointers, not {other}")));
+        return Err(Error::at(entry.location(), format!("a launch passes numbers and pointers, not {other}")));
     }
-    let start = Cursor::before(kernel.context, kernel.body().ops()[0]);
-    let token = cuda_tile::types::Token::new(kernel.context).into();
+    let start = Cursor::before(context, body.ops()[0]);
+    let token = cuda_tile::types::Token::new(context).into();
     let no_order = start.value(cuda_tile::ops::MakeToken::build(start.location, token));
-    Converter { kernel, no_order, nibbles: Default::default() }.convert_block(kernel.body())?;
-    reuse::unroll_passes(kernel);
-    erase_dead_ops(kernel.entry.operation());
-    upstream::cse(kernel.context, kernel.entry.operation())?;
-    reuse::merge_loads(kernel.body());
+    Converter { context, processor, no_order, nibbles: Default::default() }.convert_block(body)?;
+    if let Some(target) = processor.gpu() {
+        reuse::unroll_passes(Kernel { context, entry, target });
+    }
+    erase_dead_ops(entry.operation());
+    upstream::cse(context, entry.operation())?;
+    reuse::merge_loads(body);
     Ok(())
 }
 
 struct Converter<'c> {
-    kernel: Kernel<'c>,
+    context: &'c Context,
+    processor: Processor,
     /// The token of an op that was given none.
     no_order: Value<'c>,
     nibbles: nibbles::Nibbles<'c>,
@@ -57,7 +66,7 @@ impl<'c> Converter<'c> {
 
     /// The values that replace `op`'s results, or `None` if it stays.
     fn convert(&self, op: OpRef<'c>) -> Result<Option<Vec<Value<'c>>>, Error> {
-        let at = &self.kernel.before(op);
+        let at = &Cursor::before(self.context, op);
         let Some(known) = Op::of(op) else { return Ok(None) };
         Ok(Some(match known {
             Op::For(_) | Op::Loop(_) | Op::If(_) | Op::Yield(_) | Op::Continue(_) | Op::Break(_) | Op::Return(_) => {

@@ -1,12 +1,11 @@
-//! The members of the `gpu.module` that is being built.
+//! The members of the module that is being built.
 
 use super::code::{Kind, parse_attributes};
-use crate::hardware::wgmma::PANEL_ALIGNMENT;
-use itertools::Itertools;
-use melior::ir::{Region, attribute::StringAttribute, operation::OperationBuilder};
+use crate::hardware::{cpu::Processor, wgmma::PANEL_ALIGNMENT};
+use melior::ir::{Region, operation::OperationBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
-use tilec_dialect::{Error, ir::prelude::*};
+use tilec_dialect::{cuda_tile::{Number, ops::Global}, ir::prelude::*, tile_gpu::Shaped};
 
 /// A string attribute's text.
 pub fn quoted(bytes: &[u8]) -> String {
@@ -17,38 +16,29 @@ pub fn quoted(bytes: &[u8]) -> String {
     format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
 }
 
-/// A kernel or a global keeps its name in PTX, so it cannot have one that the compiler needs.
-pub fn check_names(members: &[OpRef]) -> Result<(), Error> {
-    let name = |member: &OpRef| Some(StringAttribute::try_from(member.attribute("sym_name").ok()?).ok()?.to_string());
-    for (member, quoted) in members.iter().filter_map(|member| Some((member, name(member)?))) {
-        let name = quoted.trim_matches('"');
-        let is_parameter = name.rsplit_once("_param_").is_some_and(|(_, number)| number.parse::<u32>().is_ok());
-        if is_parameter
-            || name.starts_with("__tilec_")
-            || name.starts_with("__nv_")
-            || matches!(name, "vprintf" | "__assertfail")
-        {
-            return Err(Error::at(member.location(), format!("the name {quoted} is taken in PTX; choose another")));
-        }
-    }
-    Ok(())
+pub fn little_endian(elements: impl Iterator<Item = u64>, element_bytes: u32) -> Vec<u8> {
+    elements.flat_map(|bits| bits.to_le_bytes().into_iter().take(element_bytes as usize)).collect()
 }
 
-pub enum Contents<'a> {
+enum Contents<'a> {
     Zeros(usize),
     Bytes(&'a [u8]),
 }
 
 pub struct Symbols<'c> {
     pub context: &'c Context,
+    pub processor: Processor,
+    /// To a global, or to what a kernel is given.
+    pub pointer: Kind,
     body: BlockRef<'c>,
     declared: RefCell<FxHashSet<String>>,
     constants: RefCell<FxHashMap<Vec<u8>, String>>,
 }
 
 impl<'c> Symbols<'c> {
-    pub fn new(context: &'c Context, body: BlockRef<'c>) -> Self {
-        Self { context, body, declared: Default::default(), constants: Default::default() }
+    pub fn new(context: &'c Context, processor: Processor, body: BlockRef<'c>) -> Self {
+        let pointer = processor.gpu().map_or(Kind::GENERIC, |_| Kind::GLOBAL);
+        Self { context, processor, pointer, body, declared: Default::default(), constants: Default::default() }
     }
 
     fn add(&self, op: &str, name: &str, attributes: &str, location: Location<'c>) -> OpRef<'c> {
@@ -62,7 +52,7 @@ impl<'c> Symbols<'c> {
     pub fn function(
         &self,
         name: &str,
-        mut parameters: impl Iterator<Item = Kind>,
+        parameters: &str,
         result: Option<Kind>,
         more: &str,
         location: Location<'c>,
@@ -71,13 +61,18 @@ impl<'c> Symbols<'c> {
         self.add(
             "llvm.func",
             name,
-            &format!("function_type = !llvm.func<{result} ({})>{more}", parameters.join(", ")),
+            &format!("function_type = !llvm.func<{result} ({parameters})>{more}"),
             location,
         )
     }
 
-    pub fn declare(&self, name: &str, parameters: impl Iterator<Item = Kind>, result: Option<Kind>) {
-        if self.declared.borrow_mut().insert(name.into()) {
+    /// True the first time that it is asked about `name`.
+    pub fn is_new(&self, name: &str) -> bool {
+        self.declared.borrow_mut().insert(name.into())
+    }
+
+    pub fn declare(&self, name: &str, parameters: &str, result: Option<Kind>) {
+        if self.is_new(name) {
             self.function(name, parameters, result, "", Location::unknown(self.context));
         }
     }
@@ -88,7 +83,40 @@ impl<'c> Symbols<'c> {
         self.add("llvm.mlir.global", name, &attributes, Location::unknown(self.context));
     }
 
-    pub fn global(&self, name: &str, contents: Contents, alignment: u64, is_public: bool) {
+    /// A pointer that the C library defines.
+    pub fn import(&self, name: &str) {
+        if self.is_new(name) {
+            self.variable(name, 8, 0, 8, "external", "");
+        }
+    }
+
+    pub fn define(&self, name: &str, global: Global, is_public: bool) {
+        let bytes = Shaped::of_type(global.value().tile().into()).map_or(1, |tile| tile.element().bytes());
+        let alignment = (global.alignment() as u64).max(bytes.into());
+        if global.value().splat() == Some(0) {
+            let count = global.value().tile().shape().iter().product::<i64>() as usize;
+            return self.global(name, Contents::Zeros(count * bytes as usize), alignment, is_public);
+        }
+        let elements = global.value().elements();
+        let contents = match Number::of(global.value().tile().element()).map(Number::bits) {
+            Some(4) => {
+                elements.chunks(2).map(|pair| pair.iter().rev().fold(0, |byte, &half| byte << 4 | half as u8)).collect()
+            }
+            _ => little_endian(elements.into_iter(), bytes),
+        };
+        self.global(name, Contents::Bytes(&contents), alignment, is_public);
+    }
+
+    /// An `i64` that other modules can read.
+    pub fn export(&self, name: &str, number: u64) {
+        self.global(name, Contents::Bytes(&number.to_le_bytes()), 8, true);
+    }
+
+    fn space(&self) -> u32 {
+        self.processor.gpu().is_some().into()
+    }
+
+    fn global(&self, name: &str, contents: Contents, alignment: u64, is_public: bool) {
         let (bytes, value) = match contents {
             Contents::Zeros(bytes) => (bytes, "#llvm.zero".into()),
             Contents::Bytes(contents) => (contents.len(), quoted(contents)),
@@ -96,7 +124,7 @@ impl<'c> Symbols<'c> {
         self.variable(
             name,
             bytes,
-            1,
+            self.space(),
             alignment,
             if is_public { "external" } else { "internal" },
             &format!(", value = {value}"),
@@ -111,7 +139,7 @@ impl<'c> Symbols<'c> {
             self.variable(
                 &name,
                 contents.len(),
-                1,
+                self.space(),
                 8,
                 "internal",
                 &format!(", constant, value = {}", quoted(contents)),

@@ -1,6 +1,7 @@
-//! Facts about GPUs, and what it costs to move data on them. Nothing here changes IR.
+//! Facts about GPUs and CPUs, and what it costs to move data on them. Nothing here changes IR.
 
 pub mod banks;
+pub mod cpu;
 pub mod exchange;
 pub mod float;
 pub mod mma;

@@ -1,6 +1,7 @@
 //! Blocks and the branches between them.
 
 use super::{Code, Hoisting, Kind, Scalar};
+use itertools::{Itertools, chain};
 use melior::ir::Block;
 use tilec_dialect::ir::prelude::*;
 
@@ -11,7 +12,32 @@ pub struct Label<'c> {
     pub parameters: Vec<Scalar<'c>>,
 }
 
+/// Blocks that a value dominates.
+#[derive(Clone, Copy)]
+pub struct Scope(usize, Id);
+
 impl<'c> Code<'_, 'c> {
+    pub fn scope(&self) -> Scope {
+        let scopes = self.scopes.borrow();
+        Scope(scopes.len() - 1, scopes[scopes.len() - 1].0)
+    }
+
+    /// Whether what was built in `scope` can be used here.
+    pub fn is_within(&self, Scope(depth, first_block): Scope) -> bool {
+        self.scopes.borrow().get(depth).is_some_and(|&(block, _)| block == first_block)
+    }
+
+    /// A block that takes values of the kinds and widths of `values`.
+    fn label_like(&self, values: &[Scalar<'c>]) -> Label<'c> {
+        let mut label = self.label([]);
+        let parameter = |value: &Scalar<'c>| {
+            let kind = if value.width() > 1 { value.kind.vector(value.width()) } else { value.kind };
+            value.rebased(label.block.add_argument(self.llvm_type(kind), self.location.get()))
+        };
+        label.parameters = values.iter().map(parameter).collect();
+        label
+    }
+
     pub fn label(&self, kinds: impl IntoIterator<Item = Kind>) -> Label<'c> {
         let block = self.entry.parent_region().expect("the function has a body").append_block(Block::new(&[]));
         self.blocks_in_loop.borrow_mut().insert(block.id());
@@ -40,7 +66,7 @@ impl<'c> Code<'_, 'c> {
     /// Builds code from `label` on that does not always run, so that later code cannot use its values.
     pub fn arm<T>(&self, label: &Label<'c>, build: impl FnOnce() -> T) -> T {
         self.enter(label);
-        self.scopes.borrow_mut().push(Default::default());
+        self.scopes.borrow_mut().push((label.block.id(), Default::default()));
         let built = build();
         self.scopes.borrow_mut().pop();
         built
@@ -80,7 +106,7 @@ impl<'c> Code<'_, 'c> {
         self.fork(condition, (&first, &[]), (&second, &[]));
         let join = self.arm(&first, || {
             let results = yes();
-            let join = self.label(results.iter().map(|result| result.kind));
+            let join = self.label_like(&results);
             self.jump(&join, &results);
             join
         });
@@ -89,11 +115,66 @@ impl<'c> Code<'_, 'c> {
         join.parameters
     }
 
-    pub fn when(&self, condition: Scalar<'c>, build: impl FnOnce()) {
-        let without_results = || {
-            build();
+    /// Like `either`, for one result of `width` lanes.
+    pub fn choose(
+        &self,
+        condition: Scalar<'c>,
+        width: usize,
+        yes: impl FnOnce() -> Scalar<'c>,
+        no: impl FnOnce() -> Scalar<'c>,
+    ) -> Scalar<'c> {
+        self.either(condition, || vec![self.spread(yes(), width)], || vec![self.spread(no(), width)])[0]
+    }
+
+    pub fn branch(&self, condition: Scalar<'c>, yes: impl FnOnce(), no: impl FnOnce()) {
+        self.either(condition, without_results(yes), without_results(no));
+    }
+
+    /// `condition`, with a note that it mostly holds.
+    pub fn likely(&self, condition: Scalar<'c>) -> Scalar<'c> {
+        condition.known().map_or_else(|| self.binary("llvm.intr.expect", condition, Scalar::TRUE), |_| condition)
+    }
+
+    /// A loop of `count` trips, at least one. `body` gets an `i64` counter and gives the values for the next trip.
+    pub fn repeat(
+        &self,
+        count: u64,
+        initial: &[Scalar<'c>],
+        body: impl FnOnce(Scalar<'c>, &[Scalar<'c>]) -> Vec<Scalar<'c>>,
+    ) -> Vec<Scalar<'c>> {
+        let zero = Scalar::constant(Kind::I64, 0);
+        if count == 1 {
+            return body(zero, initial);
+        }
+        let entering = chain([zero], initial.iter().copied()).collect_vec();
+        let (top, after) = (self.label_like(&entering), self.label([]));
+        let results = self.looping(&top, &entering, false, || {
+            let counter = top.parameters[0].within(count.next_power_of_two() - 1);
+            let results = body(counter, &top.parameters[1..]);
+            let results = results.into_iter().zip(initial).map(|(new, old)| self.spread(new, old.width())).collect_vec();
+            let next = chain([counter.plus(1)], results.iter().copied()).collect_vec();
+            self.fork(self.equals(next[0], count), (&after, &[]), (&top, &next));
+            results
+        });
+        self.enter(&after);
+        results
+    }
+
+    pub fn for_each(&self, count: u64, body: impl FnOnce(Scalar<'c>)) {
+        self.repeat(count, &[], |counter, _| {
+            body(counter);
             Vec::new()
-        };
-        self.either(condition, without_results, Vec::new);
+        });
+    }
+
+    pub fn when(&self, condition: Scalar<'c>, build: impl FnOnce()) {
+        self.branch(condition, build, || {});
+    }
+}
+
+fn without_results<'c>(build: impl FnOnce()) -> impl FnOnce() -> Vec<Scalar<'c>> {
+    || {
+        build();
+        Vec::new()
     }
 }

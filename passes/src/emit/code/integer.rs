@@ -36,7 +36,7 @@ impl<'c> Code<'_, 'c> {
     pub fn merged(&self, value: Scalar<'c>) -> Scalar<'c> {
         match value.known() {
             Some(_) => value,
-            None => Scalar::new(self.value(value), value.kind).within(value.possible_bits()),
+            None => value.rebased(self.value(value)).within(value.possible_bits()),
         }
     }
 
@@ -191,7 +191,8 @@ impl<'c> Code<'_, 'c> {
             // One subtraction then serves all the elements that share the base.
             (_, None, None) if are_sizes && (lhs.offset != 0 || rhs.offset != 0) => {
                 let gap = self.subtract(rhs.parts().0, lhs.parts().0);
-                icmp("predicate = 2", lhs.like(lhs.offset.wrapping_sub(rhs.offset)), gap)
+                let lead = lhs.like(lhs.offset.wrapping_sub(rhs.offset));
+                if gap.known().is_some() { truth(lhs.offset < rhs.offset) } else { icmp("predicate = 2", lead, gap) }
             }
             (Order::Less(Signed), ..) => icmp("predicate = 2", lhs, rhs),
             (Order::Less(Unsigned), ..) => icmp("predicate = 6", lhs, rhs),

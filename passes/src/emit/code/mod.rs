@@ -1,17 +1,21 @@
-//! Builds one thread's program. Equal computations are built once, and those that a loop does not
+//! Builds one function. Equal computations are built once, and those that a loop does not
 //! change go before the loop, so LLVM has little left to do.
 
 mod assembly;
 mod branch;
+mod calls;
 mod integer;
+mod lanes;
+mod memory;
 mod value;
 mod words;
 
-pub use branch::Label;
+pub use branch::{Label, Scope};
 pub use integer::Order;
 pub use value::{Kind, Scalar, Unit};
 
 use super::symbols::Symbols;
+use crate::hardware::cpu::Processor;
 use melior::ir::{Identifier, attribute::DictionaryAttribute, operation::OperationBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -19,7 +23,7 @@ use std::{
     cell::{Cell, RefCell},
     rc::Rc,
 };
-use tilec_dialect::ir::prelude::*;
+use tilec_dialect::{ir::prelude::*, tile_gpu::Element};
 
 type Attributes<'c> = Rc<[(Identifier<'c>, Attribute<'c>)]>;
 /// An op's name and attributes, its operands, and its result.
@@ -42,8 +46,8 @@ pub struct Code<'a, 'c> {
     block: Cell<BlockRef<'c>>,
     hoisting: Cell<Option<Hoisting<'c>>>,
     blocks_in_loop: RefCell<FxHashSet<Id>>,
-    /// What has been computed in the blocks that dominate the current one, outermost first.
-    scopes: RefCell<Vec<FxHashMap<Computation<'c>, Value<'c>>>>,
+    /// What has been computed in the blocks that dominate the current one, outermost first, by each scope's first block.
+    scopes: RefCell<Vec<(Id, FxHashMap<Computation<'c>, Value<'c>>)>>,
     constants: RefCell<FxHashMap<Scalar<'c>, Value<'c>>>,
     types: RefCell<FxHashMap<Kind, Type<'c>>>,
     attributes: RefCell<FxHashMap<String, (usize, Attributes<'c>)>>,
@@ -53,7 +57,9 @@ pub struct Code<'a, 'c> {
 }
 
 impl<'a, 'c> Code<'a, 'c> {
-    pub fn new(symbols: &'a Symbols<'c>, entry: BlockRef<'c>, location: Location<'c>) -> Self {
+    /// Starts the body of `function`.
+    pub fn in_function(symbols: &'a Symbols<'c>, function: OpRef<'c>) -> Self {
+        let (entry, location) = (calls::entry_block(function), function.location());
         Self {
             context: symbols.context,
             symbols,
@@ -62,7 +68,7 @@ impl<'a, 'c> Code<'a, 'c> {
             block: Cell::new(entry),
             hoisting: Cell::new(None),
             blocks_in_loop: Default::default(),
-            scopes: RefCell::new(vec![FxHashMap::default()]),
+            scopes: RefCell::new(vec![(entry.id(), FxHashMap::default())]),
             constants: Default::default(),
             types: Default::default(),
             attributes: Default::default(),
@@ -74,6 +80,20 @@ impl<'a, 'c> Code<'a, 'c> {
     /// Erases the computations that nothing uses.
     pub fn finish(self) {
         self.removable.into_inner().into_iter().rev().filter(|op| !op.output().is_used()).for_each(OperationExt::erase);
+    }
+
+    /// The function's next parameter.
+    pub fn parameter(&self, kind: Kind) -> Scalar<'c> {
+        Scalar::new(self.entry.add_argument(self.llvm_type(kind), self.location.get()), kind)
+    }
+
+    pub fn kind(&self, element: Element) -> Kind {
+        match (Kind::of(element), self.symbols.processor) {
+            (Kind::GLOBAL, _) => self.symbols.pointer,
+            // LLVM would convert them even to move them, on some CPUs inexactly or through a library.
+            (Kind::F16 | Kind::BF16, Processor::Cpu(_)) => Kind::I16,
+            (kind, _) => kind,
+        }
     }
 
     pub fn llvm_type(&self, kind: Kind) -> Type<'c> {
@@ -153,8 +173,18 @@ impl<'a, 'c> Code<'a, 'c> {
 
     /// An op whose result depends only on its operands. `attributes` is the inside of a dictionary.
     pub fn pure(&self, name: &'static str, attributes: &str, operands: &[Scalar<'c>], result: Kind) -> Scalar<'c> {
+        match operands.iter().map(|operand| operand.width()).max() {
+            None | Some(1) => self.computed(name, attributes, operands, result),
+            Some(width) => {
+                let operands: SmallVec<[_; 3]> = operands.iter().map(|&operand| self.spread(operand, width)).collect();
+                self.computed(name, attributes, &operands, result.vector(width)).varying()
+            }
+        }
+    }
+
+    fn computed(&self, name: &'static str, attributes: &str, operands: &[Scalar<'c>], result: Kind) -> Scalar<'c> {
         let key = (name, self.parsed(attributes).0, operands.into(), result);
-        if let Some(&known) = self.scopes.borrow().iter().rev().find_map(|scope| scope.get(&key)) {
+        if let Some(&known) = self.scopes.borrow().iter().rev().find_map(|(_, scope)| scope.get(&key)) {
             return Scalar::new(known, result);
         }
         let operands = self.values(operands);
@@ -166,7 +196,7 @@ impl<'a, 'c> Code<'a, 'c> {
             Some(Hoisting { entrance, scope }) => (Cursor::before(self.context, entrance).insert(op), scope),
             None => (self.block.get().append_operation(op), scopes.len() - 1),
         };
-        scopes[scope].insert(key, op.output());
+        scopes[scope].1.insert(key, op.output());
         self.removable.borrow_mut().push(op);
         Scalar::new(op.output(), result)
     }
@@ -185,31 +215,14 @@ impl<'a, 'c> Code<'a, 'c> {
         result.map(|kind| Scalar::new(op.output(), kind))
     }
 
+    pub fn member(&self, whole: Scalar<'c>, index: usize, kind: Kind) -> Scalar<'c> {
+        self.pure("llvm.extractvalue", &format!("position = array<i64: {index}>"), &[whole], kind)
+    }
+
     /// The members of what an op gave as `Kind::repeated(count)`.
     pub fn members(&self, whole: Scalar<'c>, member: Kind, count: usize) -> Vec<Scalar<'c>> {
-        let extract =
-            |index| self.pure("llvm.extractvalue", &format!("position = array<i64: {index}>"), &[whole], member);
-        if count == 1 { vec![whole] } else { (0..count).map(extract).collect() }
+        if count == 1 { vec![whole] } else { (0..count).map(|index| self.member(whole, index, member)).collect() }
     }
-
-    /// The attributes of a call, after declaring its function.
-    pub fn callee(&self, function: &str, arguments: &[Scalar<'c>], result: Option<Kind>) -> String {
-        self.symbols.declare(function, arguments.iter().map(|argument| argument.kind), result);
-        format!("callee = @{function}, {}", call_segments(arguments.len()))
-    }
-
-    pub fn intrinsic(&self, name: &str, arguments: &[Scalar<'c>], result: Kind) -> Scalar<'c> {
-        self.pure(
-            "llvm.call_intrinsic",
-            &format!("intrin = \"{name}\", {}", call_segments(arguments.len())),
-            arguments,
-            result,
-        )
-    }
-}
-
-fn call_segments(arguments: usize) -> String {
-    format!("op_bundle_sizes = array<i32>, operandSegmentSizes = array<i32: {arguments}, 0>")
 }
 
 pub fn parse_attributes<'c>(context: &'c Context, attributes: &str) -> Vec<(Identifier<'c>, Attribute<'c>)> {

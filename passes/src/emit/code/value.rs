@@ -18,6 +18,8 @@ pub struct Kind {
     pub unit: Unit,
     lanes: u8,
     members: u16,
+    /// Whether it is the struct of a unit and an `i1`.
+    is_flagged: bool,
 }
 
 impl Kind {
@@ -35,7 +37,7 @@ impl Kind {
     pub const SHARED: Self = Self::one(Unit::Pointer(3));
 
     const fn one(unit: Unit) -> Self {
-        Self { unit, lanes: 1, members: 1 }
+        Self { unit, lanes: 1, members: 1, is_flagged: false }
     }
 
     pub const fn int(bits: u32) -> Self {
@@ -60,6 +62,10 @@ impl Kind {
 
     pub fn repeated(self, length: usize) -> Self {
         Self { members: length as u16, ..self }
+    }
+
+    pub fn flagged(self) -> Self {
+        Self { is_flagged: true, ..self }
     }
 
     /// Of one unit.
@@ -100,11 +106,13 @@ impl Kind {
 impl std::fmt::Display for Kind {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self.unit {
+            _ if self.is_flagged => write!(out, "!llvm.struct<({}, i1)>", Self::one(self.unit)),
             _ if self.members > 1 => {
                 write!(out, "!llvm.struct<({})>", vec![self.repeated(1).to_string(); self.members.into()].join(", "))
             }
             _ if self.lanes > 1 => write!(out, "vector<{}x{}>", self.lanes, self.vector(1)),
             Unit::Int(bits) => write!(out, "i{bits}"),
+            Unit::Pointer(0) => out.write_str("!llvm.ptr"),
             Unit::Pointer(space) => write!(out, "!llvm.ptr<{space}>"),
             Unit::BF16 => out.write_str("bf16"),
             _ => write!(out, "f{}", self.bits()),
@@ -112,7 +120,7 @@ impl std::fmt::Display for Kind {
     }
 }
 
-/// One thread's value, as an SSA value plus a constant.
+/// One element, as an SSA value plus a constant.
 ///
 /// A thread's elements of an index tile differ by constants. Keeping those apart lets the elements
 /// share their arithmetic, and puts the constants into the address fields of loads and stores.
@@ -124,18 +132,20 @@ pub struct Scalar<'c> {
     pub(super) offset: u64,
     /// The bits that the base can have.
     pub(super) possible: u64,
+    /// Above one, the base is a vector with an element for each lane.
+    width: u8,
 }
 
 impl<'c> Scalar<'c> {
-    pub const TRUE: Self = Self { kind: Kind::I1, base: None, offset: 1, possible: 0 };
+    pub const TRUE: Self = Self { kind: Kind::I1, base: None, offset: 1, possible: 0, width: 1 };
     pub const FALSE: Self = Self { offset: 0, ..Self::TRUE };
 
     pub fn new(value: Value<'c>, kind: Kind) -> Self {
-        Self { kind, base: Some(value), offset: 0, possible: kind.mask() }
+        Self { kind, base: Some(value), offset: 0, possible: kind.mask(), width: 1 }
     }
 
     pub fn constant(kind: Kind, bits: u64) -> Self {
-        Self { kind, base: None, offset: bits & kind.mask(), possible: 0 }
+        Self { kind, base: None, offset: bits & kind.mask(), possible: 0, width: 1 }
     }
 
     pub fn int(value: u32) -> Self {
@@ -149,6 +159,20 @@ impl<'c> Scalar<'c> {
     /// A constant of this one's kind.
     pub fn like(self, bits: u64) -> Self {
         Self::constant(self.kind, bits)
+    }
+
+    /// A whole vector, as an element that differs from lane to lane.
+    pub fn varying(self) -> Self {
+        Self { kind: self.kind.vector(1), width: self.width * self.kind.lanes, ..self }
+    }
+
+    /// A value of the same kind and width.
+    pub(super) fn rebased(self, base: Value<'c>) -> Self {
+        Self { width: self.width, ..Self::new(base, self.kind) }
+    }
+
+    pub fn width(self) -> usize {
+        self.width.into()
     }
 
     pub fn known(self) -> Option<u64> {

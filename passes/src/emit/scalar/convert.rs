@@ -1,10 +1,10 @@
-//! Conversions between number types. What the GPU lacks an instruction for is done on the bits.
+//! Conversions between number types. What the processor lacks an instruction for is done on the bits.
 
-use super::integer::by_sign;
+use super::{cpu, integer::by_sign};
 use crate::{
-    Target,
     emit::code::{Code, Kind, Order, Scalar},
     hardware::{
+        cpu::Processor,
         float::{Format, Top},
         target::Feature,
     },
@@ -34,14 +34,14 @@ pub fn rounding_suffix(rounding: RoundingMode) -> &'static str {
     }
 }
 
-pub fn to_double<'c>(code: &Code<'_, 'c>, target: Target, value: Scalar<'c>, number: Number) -> Scalar<'c> {
-    let converter = Converter { code, target };
+pub fn to_double<'c>(code: &Code<'_, 'c>, value: Scalar<'c>, number: Number) -> Scalar<'c> {
+    let converter = Converter::new(code);
     converter.float(converter.widened(value, number), Number::F64, NearestEven)
 }
 
 pub struct Converter<'a, 'c> {
     pub code: &'a Code<'a, 'c>,
-    pub target: Target,
+    pub processor: Processor,
 }
 
 fn fp8_pair(number: Number) -> Option<&'static str> {
@@ -52,17 +52,37 @@ fn fp8_pair(number: Number) -> Option<&'static str> {
     }
 }
 
-impl<'c> Converter<'_, 'c> {
+impl<'a, 'c> Converter<'a, 'c> {
+    pub fn new(code: &'a Code<'a, 'c>) -> Self {
+        Self { code, processor: code.symbols.processor }
+    }
+
+    pub fn is_cpu(&self) -> bool {
+        self.processor.cpu().is_some()
+    }
+
+    /// Whether an instruction converts between a 16-bit float and `f32`. Those of CPUs for `bf16` flush subnormals.
+    fn converts(&self, number: Number) -> bool {
+        match (self.processor.cpu(), number) {
+            (None, Number::F16 | Number::BF16) => true,
+            (Some(vectors), Number::F16) => vectors.converts_halves,
+            _ => false,
+        }
+    }
+
     /// The same number as an `f32`, or an `f64` if it is one.
     pub fn widened(&self, value: Scalar<'c>, number: Number) -> Scalar<'c> {
         let code = self.code;
-        let half = |bits| self.widened(code.bitcast(bits, Kind::F16), Number::F16);
+        let half = |bits| self.widened(bits, Number::F16);
         match number {
             Number::F32 | Number::F64 => value,
             Number::TF32 => code.bitcast(value, Kind::F32),
-            Number::F16 | Number::BF16 => code.pure("llvm.fpext", "", &[value], Kind::F32),
+            _ if self.converts(number) => {
+                code.pure("llvm.fpext", "", &[code.bitcast(value, Kind::of(Element::Number(number)))], Kind::F32)
+            }
+            Number::BF16 => code.bitcast(code.times(code.resize(value, Kind::I32, Unsigned), 1 << 16), Kind::F32),
             Number::F8E5M2 => half(code.times(code.resize(value, Kind::I16, Unsigned), 1 << 8)),
-            Number::F8E4M3FN if self.target.has(Feature::Fp8) => {
+            Number::F8E4M3FN if self.processor.has(Feature::Fp8) => {
                 let pair =
                     code.instruction("cvt.rn.f16x2.e4m3x2", &[code.resize(value, Kind::I16, Unsigned)], Kind::I32);
                 half(code.resize(pair, Kind::I16, Unsigned))
@@ -87,33 +107,39 @@ impl<'c> Converter<'_, 'c> {
                 Scalar::float(2f32.powi((F32_BIAS - format.bias()) as i32)),
             ),
         };
-        let is_nan = if format.top == Top::Numbers { Scalar::FALSE } else { code.equals(magnitude, format.nan()) };
-        code.select(is_nan, Scalar::float(f32::NAN), finite)
+        let is_special = code.compare(Order::Less(Unsigned), magnitude.like(format.largest()), magnitude);
+        match format.top {
+            Top::Numbers => finite,
+            Top::OneNan => code.select(code.equals(magnitude, format.nan()), Scalar::float(f32::NAN), finite),
+            Top::Ieee => code.select(is_special, code.bitcast(code.or(placed, Scalar::int(F32_INFINITY)), Kind::F32), finite),
+        }
     }
 
     /// Rounds an `f32` or `f64` to `number`.
     pub fn float(&self, value: Scalar<'c>, number: Number, rounding: RoundingMode) -> Scalar<'c> {
-        let (code, kind) = (self.code, Kind::of(Element::Number(number)));
+        let (code, kind) = (self.code, self.code.kind(Element::Number(number)));
         let convert =
             |suffix: &str, result| code.instruction(&format!("cvt.{suffix}.{number}.{}", value.kind), &[value], result);
         match (value.kind, number, rounding) {
             _ if value.kind == kind => value,
             (_, Number::F64, _) => code.pure("llvm.fpext", "", &[value], kind),
-            (Kind::F64, Number::F32, NearestEven) | (Kind::F32, Number::F16 | Number::BF16, NearestEven) => {
-                code.pure("llvm.fptrunc", "", &[value], kind)
+            (Kind::F64, Number::F32, NearestEven) => code.pure("llvm.fptrunc", "", &[value], kind),
+            (Kind::F32, _, NearestEven) if self.converts(number) => {
+                code.bitcast(code.pure("llvm.fptrunc", "", &[value], Kind::of(Element::Number(number))), kind)
             }
             (Kind::F64, Number::F32, NearestAway) => self.single_away(value),
+            (Kind::F64, Number::F32, _) if self.is_cpu() => cpu::narrowed(code, value, rounding),
             (Kind::F64, Number::F32, _) => convert(rounding_suffix(rounding), kind),
             (Kind::F64, ..) => {
                 self.float(self.to_odd(|direction| self.float(value, Number::F32, direction)), number, rounding)
             }
-            (_, Number::F16, Zero | NegativeInf | PositiveInf) => {
+            (_, Number::F16, Zero | NegativeInf | PositiveInf) if !self.is_cpu() => {
                 code.bitcast(convert(rounding_suffix(rounding), Kind::I16), kind)
             }
-            (_, Number::TF32, NearestEven | Zero) if self.target.has(Feature::HopperBasics) => {
+            (_, Number::TF32, NearestEven | Zero) if self.processor.has(Feature::HopperBasics) => {
                 convert(rounding_suffix(rounding), kind)
             }
-            _ => match fp8_pair(number).filter(|_| rounding == NearestEven && self.target.has(Feature::Fp8)) {
+            _ => match fp8_pair(number).filter(|_| rounding == NearestEven && self.processor.has(Feature::Fp8)) {
                 Some(pair) => {
                     let both = code.instruction(&format!("cvt.rn.satfinite.{pair}.f32"), &[value, value], Kind::I16);
                     code.resize(both, kind, Unsigned)
@@ -199,10 +225,11 @@ impl<'c> Converter<'_, 'c> {
         number: Number,
         rounding: RoundingMode,
     ) -> Scalar<'c> {
-        let (code, kind) = (self.code, Kind::of(Element::Number(number)));
+        let (code, kind) = (self.code, self.code.kind(Element::Number(number)));
         let is_exact_in_single = value.kind.bits() <= F32_FRACTION_BITS;
         let value = code.resize(value, Kind::int(value.kind.bits().max(32)), sign);
         match (number, rounding) {
+            (Number::F32 | Number::F64, _) if self.is_cpu() => cpu::from_integer(code, value, sign, kind, rounding),
             // LLVM folds chains of its own conversions in ways that change results.
             (Number::F32 | Number::F64, _) => {
                 let source = format!("{}{}", by_sign(sign, 's', 'u'), value.kind.bits());

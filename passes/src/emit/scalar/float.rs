@@ -1,11 +1,10 @@
-//! Float arithmetic. LLVM's ops serve the defaults, PTX the other roundings, and libdevice the rest.
+//! Float arithmetic. LLVM's ops serve the defaults. A GPU has PTX for the other roundings and libdevice for the rest.
 
-use super::convert::{Converter, rounding_suffix};
+use super::{convert::{Converter, rounding_suffix}, cpu};
 use crate::{
-    emit::code::{Kind, Scalar},
+    emit::code::{Code, Kind, Scalar},
     hardware::target::Feature,
 };
-use itertools::Itertools;
 use tilec_dialect::cuda_tile::{
     ComparisonOrdering, ComparisonPredicate, Number, Op,
     RoundingMode::{self, Approx, Full, NearestEven},
@@ -30,10 +29,13 @@ pub fn apply<'c>(
         Op::SubF(op) => math.rounded("llvm.fsub", "sub", op.rounding_mode(), op.flush_to_zero()),
         Op::MulF(op) => math.rounded("llvm.fmul", "mul", op.rounding_mode(), op.flush_to_zero()),
         // LLVM would round twice.
+        Op::Fma(op) if number.bits() == 16 && op.rounding_mode() == NearestEven && converter.is_cpu() => {
+            math.widely(NearestEven, |wide| cpu::fused_to_odd(code, wide))
+        }
         Op::Fma(op)
             if number == Number::BF16
                 && op.rounding_mode() == NearestEven
-                && !converter.target.has(Feature::AmpereMath) =>
+                && !converter.processor.has(Feature::AmpereMath) =>
         {
             math.widely(NearestEven, |wide| {
                 converter.to_odd(|way| code.instruction(&format!("fma.{}.f32", rounding_suffix(way)), wide, Kind::F32))
@@ -53,16 +55,19 @@ pub fn apply<'c>(
         Op::Ceil(_) => math.native("llvm.intr.ceil"),
         Op::Floor(_) => math.native("llvm.intr.floor"),
         Op::CmpF(op) => {
-            code.pure("llvm.fcmp", &predicate(op.comparison_predicate(), op.comparison_ordering()), arguments, Kind::I1)
+            let compared = if converter.is_cpu() { math.widened() } else { arguments.into() };
+            code.pure("llvm.fcmp", &predicate(op.comparison_predicate(), op.comparison_ordering()), &compared, Kind::I1)
         }
 
+        Op::Exp2(op) if converter.is_cpu() => math.flushed(op.flush_to_zero(), |wide| math.call("exp2", wide)),
+        Op::Rsqrt(op) if converter.is_cpu() => math.flushed(op.flush_to_zero(), |wide| math.call("rsqrt", wide)),
         // The hardware's approximations of these two are what libdevice gives for `f32`.
         Op::Exp2(op) if number != Number::F64 => math.instruction("ex2", Approx, op.flush_to_zero()),
         Op::Rsqrt(op) if number != Number::F64 => math.instruction("rsqrt", Approx, op.flush_to_zero()),
-        Op::TanH(op) if number != Number::F64 && op.rounding_mode() == Approx => {
+        Op::TanH(op) if number != Number::F64 && op.rounding_mode() == Approx && !converter.is_cpu() => {
             math.instruction("tanh", Approx, false)
         }
-        Op::Exp(op) if number != Number::F64 && op.rounding_mode() == Approx => math.widely(NearestEven, |wide| {
+        Op::Exp(op) if number != Number::F64 && op.rounding_mode() == Approx && !converter.is_cpu() => math.widely(NearestEven, |wide| {
             let power = code.binary("llvm.fmul", wide[0], Scalar::float(std::f32::consts::LOG2_E));
             code.instruction("ex2.approx.f32", &[power], Kind::F32)
         }),
@@ -83,7 +88,12 @@ pub fn apply<'c>(
     })
 }
 
-fn predicate(predicate: ComparisonPredicate, ordering: ComparisonOrdering) -> String {
+/// What a plain `addf` gives.
+pub fn sum<'c>(code: &Code<'_, 'c>, terms: [Scalar<'c>; 2], number: Number) -> Scalar<'c> {
+    Arithmetic { converter: &Converter::new(code), arguments: &terms, number }.native("llvm.fadd")
+}
+
+pub fn predicate(predicate: ComparisonPredicate, ordering: ComparisonOrdering) -> String {
     let ordered = match predicate {
         ComparisonPredicate::Equal => 1,
         ComparisonPredicate::GreaterThan => 2,
@@ -97,14 +107,22 @@ fn predicate(predicate: ComparisonPredicate, ordering: ComparisonOrdering) -> St
 
 impl<'c> Arithmetic<'_, 'c> {
     fn native(&self, name: &'static str) -> Scalar<'c> {
-        self.converter.code.pure(name, "", self.arguments, self.arguments[0].kind)
+        let apply = |operands: &[Scalar<'c>]| self.converter.code.pure(name, "", operands, operands[0].kind);
+        if self.converter.is_cpu() { self.widely(NearestEven, apply) } else { apply(self.arguments) }
+    }
+
+    fn widened(&self) -> Vec<Scalar<'c>> {
+        self.arguments.iter().map(|&argument| self.converter.widened(argument, self.number)).collect()
+    }
+
+    fn flushed(&self, flushes: bool, compute: impl FnOnce(&[Scalar<'c>]) -> Scalar<'c>) -> Scalar<'c> {
+        self.widely(NearestEven, |wide| cpu::flushing(self.converter.code, flushes, wide, compute))
     }
 
     /// Computes in `f32` or `f64`. Rounding twice the same way is as good as once for these ops.
     fn widely(&self, rounding: RoundingMode, compute: impl FnOnce(&[Scalar<'c>]) -> Scalar<'c>) -> Scalar<'c> {
-        let wide = self.arguments.iter().map(|&argument| self.converter.widened(argument, self.number)).collect_vec();
         self.converter.float(
-            compute(&wide),
+            compute(&self.widened()),
             self.number,
             if matches!(rounding, Approx | Full) { NearestEven } else { rounding },
         )
@@ -112,10 +130,13 @@ impl<'c> Arithmetic<'_, 'c> {
 
     fn instruction(&self, opcode: &str, rounding: RoundingMode, flushes: bool) -> Scalar<'c> {
         self.widely(rounding, |wide| {
-            let kind = wide[0].kind;
+            let (code, kind) = (self.converter.code, wide[0].kind);
+            if self.converter.is_cpu() {
+                return cpu::flushing(code, flushes, wide, |wide| cpu::arithmetic(code, opcode, wide, rounding));
+            }
             let rounding = if kind == Kind::F64 && matches!(rounding, Approx | Full) { NearestEven } else { rounding };
             let flush = if flushes && kind == Kind::F32 { ".ftz" } else { "" };
-            self.converter.code.instruction(
+            code.instruction(
                 &format!("{opcode}.{}{flush}.{kind}", rounding_suffix(rounding)),
                 wide,
                 kind,
@@ -133,10 +154,15 @@ impl<'c> Arithmetic<'_, 'c> {
 
     fn extreme(&self, names: [&'static str; 2], opcode: &str, keeps_nan: bool, flushes: bool) -> Scalar<'c> {
         let (code, name) = (self.converter.code, names[usize::from(keeps_nan)]);
+        if self.converter.is_cpu() {
+            // Unlike `maxnum`, these put -0 below +0.
+            let name = format!("llvm.{opcode}imum{}", if keeps_nan { "" } else { "num" });
+            return self.flushed(flushes, |wide| code.intrinsic(&name, wide, wide[0].kind));
+        }
         if !flushes || self.number != Number::F32 {
             return self.native(name);
         }
-        if keeps_nan && !self.converter.target.has(Feature::AmpereMath) {
+        if keeps_nan && !self.converter.processor.has(Feature::AmpereMath) {
             return code.instruction("mul.ftz.f32", &[self.native(name), Scalar::float(1.0)], Kind::F32);
         }
         let nan = if keeps_nan { ".NaN" } else { "" };
@@ -145,6 +171,9 @@ impl<'c> Arithmetic<'_, 'c> {
 
     fn call(&self, function: &str, arguments: &[Scalar<'c>]) -> Scalar<'c> {
         let (code, kind) = (self.converter.code, arguments[0].kind);
+        if self.converter.is_cpu() {
+            return cpu::function(code, function, arguments);
+        }
         let name = format!("__nv_{function}{}", if kind == Kind::F32 { "f" } else { "" });
         code.pure("llvm.call", &code.callee(&name, arguments, Some(kind)), arguments, kind)
     }

@@ -1,3 +1,4 @@
+use super::cpu;
 use crate::emit::code::{Code, Kind, Order, Scalar};
 use tilec_dialect::cuda_tile::{
     ComparisonPredicate, Op, RoundingMode,
@@ -48,7 +49,9 @@ fn extreme<'c>(code: &Code<'_, 'c>, name: &'static str, a: Scalar<'c>, b: Scalar
 }
 
 fn high_product<'c>(code: &Code<'_, 'c>, a: Scalar<'c>, b: Scalar<'c>) -> Scalar<'c> {
-    if a.kind == Kind::I64 {
+    if a.kind == Kind::I64 && code.symbols.processor.cpu().is_some() {
+        return cpu::high_product(code, a, b);
+    } else if a.kind == Kind::I64 {
         return code.intrinsic("llvm.nvvm.mulhi.ull", &[a, b], Kind::I64);
     }
     let [wide_a, wide_b] = [a, b].map(|factor| code.resize(factor, Kind::int(2 * a.kind.bits().max(16)), Unsigned));
@@ -76,6 +79,9 @@ fn division<'c>(code: &Code<'_, 'c>, name: &str, a: Scalar<'c>, b: Scalar<'c>) -
     };
     if b.known().is_some_and(|divisor| divisor != 0 && divisor != b.kind.mask()) {
         return code.binary(llvm, a, b);
+    }
+    if code.symbols.processor.cpu().is_some() {
+        return cpu::division(code, a, b, sign, name.ends_with("rem"));
     }
     let wide = Kind::int(a.kind.bits().max(32));
     let operands = [a, b].map(|operand| code.resize(operand, wide, sign));

@@ -1,13 +1,14 @@
 //! What each elementwise op of Tile IR does to one element.
 
 mod convert;
+mod cpu;
 mod float;
 mod integer;
 
 pub use convert::to_double;
+pub use float::sum;
 
 use super::code::{Code, Kind, Scalar};
-use crate::Target;
 use tilec_dialect::{
     cuda_tile::{Number, Op, Signedness::Signed, attributes},
     ir::prelude::*,
@@ -17,7 +18,6 @@ use tilec_dialect::{
 /// A `tile_gpu.map`, ready to be applied to each element.
 pub struct Function<'a, 'c> {
     code: &'a Code<'a, 'c>,
-    target: Target,
     op: Op<'c>,
     /// Of the first operand.
     input: Element,
@@ -25,16 +25,16 @@ pub struct Function<'a, 'c> {
 }
 
 impl<'a, 'c> Function<'a, 'c> {
-    pub fn of(code: &'a Code<'a, 'c>, target: Target, map: ops::Map<'c>) -> Option<Self> {
+    pub fn of(code: &'a Code<'a, 'c>, map: ops::Map<'c>) -> Option<Self> {
         let (input, output) = (Shaped::of(*map.inputs().first()?).element(), Shaped::of(map.result()).element());
-        Some(Self { code, target, op: map.scalar_op()?, input, output })
+        Some(Self { code, op: map.scalar_op()?, input, output })
     }
 
     /// `None` if the op is not elementwise.
     pub fn apply(&self, arguments: &[Scalar<'c>]) -> Option<Scalar<'c>> {
-        let (code, result) = (self.code, Kind::of(self.output));
+        let (code, result) = (self.code, self.code.kind(self.output));
         let (from, to): (Number, Number) = (self.input.number(), self.output.number());
-        let converter = convert::Converter { code, target: self.target };
+        let converter = convert::Converter::new(code);
         Some(match (self.op, arguments) {
             (Op::Select(_), &[condition, yes, no]) => code.select(condition, yes, no),
             (Op::Assume(op), &[value]) => assumed(value, op.predicate()),

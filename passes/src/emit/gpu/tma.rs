@@ -1,8 +1,8 @@
 //! Tensor maps, the copies that they describe, and the `mbarrier`s that signal their end. The first
 //! warp does all but the waiting.
 
+use crate::emit::code::{Kind, Scalar};
 use super::{
-    code::{Kind, Scalar},
     thread::Thread,
 };
 use crate::hardware::{VECTOR_BYTES, tma::TENSOR_MAP_BYTES, wgmma::unswizzled};

@@ -1,7 +1,7 @@
 //! Reads, writes and asynchronous copies of shared memory.
 
+use crate::emit::code::{Code, Kind, Scalar};
 use super::{
-    code::{Code, Kind, Scalar},
     global::vectors,
     thread::{Thread, kind_of},
 };

@@ -1,9 +1,9 @@
 //! Global memory of a block's own, for `alloca` and tensor maps. A kernel has no hidden parameters, so the
 //! memory is a slot of a global pool, which the block locks at its start and frees when it returns.
 
+use crate::emit::code::{Kind, Scalar};
 use super::{
-    code::{Kind, Scalar},
-    thread::{Thread, address_of},
+    thread::Thread,
 };
 use crate::{hardware::tma::TENSOR_MAP_BYTES, kernel::Kernel};
 use rustc_hash::FxHashMap;
@@ -76,7 +76,7 @@ impl<'c> Thread<'_, 'c> {
         let slot_bytes = shares.bytes.next_multiple_of(shares.alignment);
         let slots = 1 << (POOL_BYTES / slot_bytes).clamp(1, MAX_SLOTS).ilog2();
         let zeroed = |role: &str, bytes, alignment| {
-            address_of(code, &code.symbols.zeroed(&format!("{role}_{name}"), bytes, alignment), Kind::GLOBAL)
+            code.address_of(&code.symbols.zeroed(&format!("{role}_{name}"), bytes, alignment), Kind::GLOBAL)
         };
         let (pool, locks) = (zeroed("pool", slots * slot_bytes, shares.alignment), zeroed("locks", slots * 4, 4));
         let nth = |first, slot, bytes| code.add(first, code.times(code.resize(slot, Kind::I64, Unsigned), bytes));

@@ -1,10 +1,10 @@
 //! Reductions and scans within a warp. Both merge pairs of neighbouring segments, one index bit at a time.
 
+use crate::emit::code::Scalar;
 use super::{
-    code::Scalar,
     thread::{Thread, kind_of, not_lowered},
 };
-use crate::collectives::is_commutative;
+use crate::{collectives::is_commutative, emit::control::{self}};
 use itertools::{Itertools, izip};
 use tilec_dialect::{
     Error,
@@ -35,11 +35,7 @@ impl<'c> Thread<'_, 'c> {
     }
 
     fn combine(&self, op: OpRef<'c>, earlier: &Tuple<'c>, later: &Tuple<'c>) -> Result<Tuple<'c>, Error> {
-        let body = op.bodies()[0];
-        let arguments = later.iter().interleave(earlier);
-        body.parameters().into_iter().zip(arguments).for_each(|(parameter, &argument)| self.set(parameter, [argument]));
-        self.emit_block(body)?;
-        Ok(body.terminator().into_iter().flat_map(OperationExt::inputs).map(|result| self.scalar(result)).collect())
+        control::combine(self, op, earlier, later)
     }
 
     fn choose(&self, condition: Scalar<'c>, yes: &Tuple<'c>, no: &Tuple<'c>) -> Tuple<'c> {

@@ -1,7 +1,7 @@
 //! Matrix products that a warpgroup starts, on factors in shared memory, and later waits for.
 
+use crate::emit::code::{Kind, Scalar};
 use super::{
-    code::{Kind, Scalar},
     mma::factor_types,
     thread::{Thread, kind_of},
 };

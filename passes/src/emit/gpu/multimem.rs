@@ -1,7 +1,7 @@
 //! Accesses that reach the memory of several GPUs at once. They move no less than a word.
 
+use crate::emit::code::{Kind, Scalar};
 use super::{
-    code::{Kind, Scalar},
     global::Request,
     thread::Thread,
 };

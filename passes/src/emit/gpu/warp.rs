@@ -1,7 +1,7 @@
 //! Changes of layout within a warp: renamed registers, then selects, then shuffles.
 
+use crate::emit::code::Scalar;
 use super::{
-    code::Scalar,
     thread::{Thread, not_lowered},
 };
 use crate::hardware::exchange::{Exchange, Wanted};

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics in global memory. They are inline PTX, since LLVM cannot predicate them.
 
+use crate::emit::code::{Kind, Order, Scalar};
 use super::{
-    code::{Kind, Order, Scalar},
     thread::{Thread, kind_of},
 };
 use crate::{analysis::Masking, hardware::target::Feature};

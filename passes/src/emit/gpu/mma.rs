@@ -1,7 +1,7 @@
 //! Matrix products whose factors are in registers: `mma.sync`, or single multiply-adds.
 
+use crate::emit::code::{Kind, Scalar};
 use super::{
-    code::{Kind, Scalar},
     thread::{Registers, Thread, kind_of},
 };
 use crate::hardware::mma::{COLUMN_BITS, Instruction, Product};

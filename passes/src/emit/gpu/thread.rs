@@ -1,12 +1,11 @@
 //! The walk over a kernel.
 
-use super::{
-    code::{Code, Kind, Scalar},
-    control::Exit,
-    little_endian, plain_location,
-    pool::{Shares, Slot},
-    scalar,
-    symbols::{Symbols, quoted},
+use crate::emit::code::{Code, Kind, Label, Scalar};
+use super::pool::{Shares, Slot};
+use crate::emit::{
+    control::{self, Exits, Walk},
+    plain_location, scalar,
+    symbols::Symbols,
 };
 use crate::{
     analysis::Patterns,
@@ -41,8 +40,7 @@ pub struct Thread<'a, 'c> {
     pub number: Scalar<'c>,
     pub shared_memory: Scalar<'c>,
     pub slot: OnceCell<Slot<'c>>,
-    /// For each loop and branch, where its terminators go.
-    pub exits: RefCell<FxHashMap<Id, Exit<'c>>>,
+    exits: Exits<'c>,
     values: RefCell<FxHashMap<Id, Registers<'c>>>,
 }
 
@@ -57,15 +55,13 @@ pub fn emit<'c>(kernel: Kernel<'c>, symbols: &Symbols<'c>) -> Result<(), Error> 
     let passed = parameters.iter().map(|&parameter| kind_of(parameter));
     let passed = passed.map(|kind| if kind == Kind::I1 { Kind::I8 } else { kind }).collect_vec();
     let attributes = format!(", gpu.kernel, nvvm.kernel, nvvm.reqntid = array<i32: {}, 1, 1>", block.threads());
-    let function = symbols.function(name, passed.iter().copied(), None, &attributes, location);
-    let entry = function.region(0).expect("a function has a region").append_block(melior::ir::Block::new(&[]));
-    let code = Code::new(symbols, entry, location);
+    let code = Code::in_function(symbols, symbols.function(name, &passed.iter().join(", "), None, &attributes, location));
 
     let shares = Shares::of(kernel)?;
     let shared_bytes = total_bytes(kernel)?.max(if shares.is_empty() { 0 } else { WORD_BYTES });
     let shared_memory = match shared_bytes {
         0 => Scalar::constant(Kind::SHARED, 0),
-        _ => address_of(&code, &symbols.shared(name, shared_bytes), Kind::SHARED),
+        _ => code.address_of(&symbols.shared(name, shared_bytes), Kind::SHARED),
     };
     let range = format!("range = #llvm.constant_range<i32, 0, {}>", block.threads());
     let number = code.at_entry("nvvm.read.ptx.sreg.tid.x", &range, &[], Kind::I32).within((block.threads() - 1).into());
@@ -82,7 +78,7 @@ pub fn emit<'c>(kernel: Kernel<'c>, symbols: &Symbols<'c>) -> Result<(), Error> 
         values: Default::default(),
     };
     for (parameter, kind) in parameters.into_iter().zip(passed) {
-        let argument = Scalar::new(entry.add_argument(thread.code.llvm_type(kind), location), kind);
+        let argument = thread.code.parameter(kind);
         thread.set(
             parameter,
             if kind == kind_of(parameter) { vec![argument] } else { thread.code.unpack(&[argument], Kind::I1) },
@@ -96,8 +92,55 @@ pub fn emit<'c>(kernel: Kernel<'c>, symbols: &Symbols<'c>) -> Result<(), Error> 
     Ok(())
 }
 
-pub fn address_of<'c>(code: &Code<'_, 'c>, symbol: &str, kind: Kind) -> Scalar<'c> {
-    code.pure("llvm.mlir.addressof", &format!("global_name = @{}", quoted(symbol.as_bytes())), &[], kind)
+impl<'c> Walk<'c> for Thread<'_, 'c> {
+    const HOISTS: bool = true;
+
+    fn code(&self) -> &Code<'_, 'c> {
+        &self.code
+    }
+
+    fn exits(&self) -> &Exits<'c> {
+        &self.exits
+    }
+
+    fn element(&self, value: Value<'c>) -> Scalar<'c> {
+        self.scalar(value)
+    }
+
+    fn set_element(&self, value: Value<'c>, element: Scalar<'c>) {
+        self.set(value, [element]);
+    }
+
+    fn label_for(&self, values: &[Value<'c>]) -> Label<'c> {
+        let count = |&value: &Value<'c>| {
+            Shaped::of_type(value.r#type()).map_or(0, |_| self.block.layout(value).register_count())
+        };
+        let label = self.code.label(values.iter().flat_map(|value| (0..count(value)).map(|_| kind_of(*value))));
+        let mut parameters = label.parameters.iter().copied();
+        values.iter().for_each(|value| self.set(*value, parameters.by_ref().take(count(value))));
+        label
+    }
+
+    fn hand_over(&self, sources: &[Value<'c>], _: &[Value<'c>]) -> Vec<Scalar<'c>> {
+        sources.iter().flat_map(|&value| self.get(value).to_vec()).collect()
+    }
+
+    fn emit_block(&self, block: BlockRef<'c>) -> Result<(), Error> {
+        let condition = |op: &OpRef<'c>| Some(ops::TensorCopy::of(*op)?.active());
+        for run in block.ops().chunk_by(|a, b| condition(a).is_some() && condition(a) == condition(b)) {
+            let op = run[0];
+            self.code.location.set(plain_location(self.kernel.context, op.location()));
+            match (Op::of(op), cuda_tile::Op::of(op)) {
+                _ if run.len() > 1 => {
+                    self.tensor_copies(&run.iter().copied().filter_map(ops::TensorCopy::of).collect_vec())
+                }
+                (Some(op), _) => self.emit_tile_gpu(op)?,
+                (_, Some(op)) => self.emit_cuda_tile(op)?,
+                _ => return Err(not_lowered(op)),
+            }
+        }
+        Ok(())
+    }
 }
 
 impl<'c> Thread<'_, 'c> {
@@ -145,23 +188,6 @@ impl<'c> Thread<'_, 'c> {
     pub fn indices(&self, layout: &Layout) -> Vec<Scalar<'c>> {
         let first = self.code.linear(self.number, &layout.threads);
         layout.register_indices().into_iter().map(|index| first.plus(index.into())).collect()
-    }
-
-    pub fn emit_block(&self, block: BlockRef<'c>) -> Result<(), Error> {
-        let condition = |op: &OpRef<'c>| Some(ops::TensorCopy::of(*op)?.active());
-        for run in block.ops().chunk_by(|a, b| condition(a).is_some() && condition(a) == condition(b)) {
-            let op = run[0];
-            self.code.location.set(plain_location(self.kernel.context, op.location()));
-            match (Op::of(op), cuda_tile::Op::of(op)) {
-                _ if run.len() > 1 => {
-                    self.tensor_copies(&run.iter().copied().filter_map(ops::TensorCopy::of).collect_vec())
-                }
-                (Some(op), _) => self.emit_tile_gpu(op)?,
-                (_, Some(op)) => self.emit_cuda_tile(op)?,
-                _ => return Err(not_lowered(op)),
-            }
-        }
-        Ok(())
     }
 
     fn emit_tile_gpu(&self, op: Op<'c>) -> Result<(), Error> {
@@ -229,16 +255,20 @@ impl<'c> Thread<'_, 'c> {
             }
             GetTileBlockId(_) => grid(["ctaid.x", "ctaid.y", "ctaid.z"]),
             GetNumTileBlocks(_) => grid(["nctaid.x", "nctaid.y", "nctaid.z"]),
-            GetGlobal(op) => self.set(op.result(), [address_of(&self.code, op.name(), Kind::GLOBAL)]),
+            GetGlobal(op) => self.set(op.result(), [self.code.address_of(op.name(), Kind::GLOBAL)]),
             Alloca(op) => self.set(op.result(), [self.pooled(op.operation())]),
             MemoryFenceAliasTko(_) => _ = self.code.assembly().run("fence.proxy.alias;"),
             MakeToken(_) | JoinTokens(_) => {}
             GdcWaitTko(_) => self.grid_dependency("wait"),
             GdcLaunchDependentsTko(_) => self.grid_dependency("launch_dependents"),
-            For(op) => self.counted_loop(op)?,
-            Loop(op) => self.open_loop(op)?,
-            If(op) => self.branch(op)?,
-            Yield(_) | Continue(_) | Break(_) | Return(_) => self.leave(op),
+            For(op) => control::counted_loop(self, op)?,
+            Loop(op) => control::open_loop(self, op)?,
+            If(op) => control::branch(self, op)?,
+            Yield(_) | Continue(_) | Break(_) => control::leave(self, op),
+            Return(_) => {
+                self.release_slot();
+                self.code.effect("llvm.return", "", &[], None);
+            }
             _ => return Err(not_lowered(op.operation())),
         }
         Ok(())
@@ -253,7 +283,7 @@ impl<'c> Thread<'_, 'c> {
 
     fn map(&self, op: ops::Map<'c>) -> Result<(), Error> {
         let function =
-            scalar::Function::of(&self.code, self.kernel.target, op).ok_or_else(|| not_lowered(op.operation()))?;
+            scalar::Function::of(&self.code, op).ok_or_else(|| not_lowered(op.operation()))?;
         let inputs = op.inputs().into_iter().map(|input| self.get(input)).collect_vec();
         let mut known = FxHashMap::default();
         let apply = |register: usize| {
@@ -270,9 +300,7 @@ impl<'c> Thread<'_, 'c> {
         let element = |index: Scalar<'c>| match index.known() {
             Some(index) => Scalar::constant(kind, op.values()[index as usize] as u64),
             None => {
-                let contents = little_endian(op.values().iter().map(|&bits| bits as u64), kind.bytes());
-                let table = address_of(code, &code.symbols.constant(&contents), Kind::GLOBAL);
-                let address = code.add(table, code.times(code.resize(index, Kind::I64, Unsigned), kind.bytes().into()));
+                let address = code.table_element(op.values(), kind, index);
                 code.unpack(&[code.pure("llvm.load", "", &[address], Kind::int(8 * kind.bytes()))], kind)[0]
             }
         };

@@ -1,0 +1,224 @@
+//! The walk over a kernel.
+
+use super::{
+    buffers::Buffers,
+    evaluate::Memo,
+    line::Line,
+    plan::{is_pointwise, is_tile, kept_tiles},
+    symbol,
+};
+use crate::{
+    Vectors,
+    analysis::{Patterns, Timeline},
+    emit::{
+        code::{Code, Kind, Label, Order, Scalar},
+        control::{self, Exits, Walk},
+        plain_location,
+        symbols::Symbols,
+    },
+};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use tilec_dialect::{
+    Error,
+    cuda_tile::{self, Signedness::Unsigned, ops::Entry},
+    ir::prelude::*,
+    tile_gpu::{Op, Shaped},
+};
+
+const ARGUMENT_BYTES: u64 = 8;
+/// The most that one thread is given.
+const MAX_SCRATCH_BYTES: u64 = 2 << 30;
+
+pub struct Worker<'a, 'c> {
+    pub code: Code<'a, 'c>,
+    pub entry: Entry<'c>,
+    pub vectors: Vectors,
+    pub patterns: Patterns,
+    pub buffers: Buffers<'c>,
+    pub scratch: Scalar<'c>,
+    pub grid: [Scalar<'c>; 3],
+    /// The block's place in the grid.
+    pub block: [Scalar<'c>; 3],
+    pub evaluated: Memo<'c, Scalar<'c>>,
+    pub lines: Memo<'c, Option<Line<'c>>>,
+    next_block: Label<'c>,
+    exits: Exits<'c>,
+    elements: RefCell<FxHashMap<Id, Scalar<'c>>>,
+}
+
+/// Gives the bytes of scratch memory that the function needs.
+pub fn emit<'c>(entry: Entry<'c>, name: &str, vectors: Vectors, symbols: &Symbols<'c>) -> Result<u64, Error> {
+    let kinds = [Kind::GENERIC, Kind::GENERIC, Kind::I64, Kind::I64, Kind::GENERIC];
+    let attributes = ", no_unwind, arg_attrs = [{}, {}, {}, {}, {llvm.noalias, llvm.align = 64}]";
+    let location = plain_location(symbols.context, entry.location());
+    let function = symbols.function(name, &kinds.iter().join(", "), Some(Kind::I32), attributes, location);
+    let code = Code::in_function(symbols, function);
+    let [arguments, grid, first, end, scratch] = kinds.map(|kind| code.parameter(kind));
+    let body = entry.operation().bodies()[0];
+    let argument = |(parameter, slot): (Value, u64)| {
+        let kind = code.kind(Shaped::of(parameter).element());
+        (parameter.id(), code.load(arguments.plus(slot * ARGUMENT_BYTES), kind, 1, ""))
+    };
+    let elements = RefCell::new(body.parameters().into_iter().zip(0..).map(argument).collect());
+    let grid = [0, 4, 8].map(|offset| code.load(grid.plus(offset), Kind::I32, 1, "").within(i32::MAX as u64));
+
+    let (top, run, next_block, done) = (code.label([Kind::I64]), code.label([]), code.label([]), code.label([]));
+    let number = top.parameters[0];
+    code.jump(&top, &[first]);
+    code.arm(&next_block, || code.jump(&top, &[number.plus(1)]));
+    code.arm(&done, || code.effect("llvm.return", "", &[Scalar::int(0)], None));
+    code.enter(&top);
+    code.fork(code.compare(Order::Less(Unsigned), number, end), (&run, &[]), (&done, &[]));
+    code.enter(&run);
+
+    let (timeline, patterns) = (Timeline::within(entry.operation()), Patterns::within(entry.operation()));
+    let buffers = Buffers::new(&kept_tiles(&entry.operation().descendants(), &timeline, &patterns), &timeline, vectors);
+    let worker = Worker {
+        block: coordinates(&code, number, grid),
+        code,
+        entry,
+        vectors,
+        patterns,
+        buffers,
+        scratch,
+        grid,
+        evaluated: Default::default(),
+        lines: Default::default(),
+        next_block,
+        exits: Default::default(),
+        elements,
+    };
+    worker.emit_block(body)?;
+    worker.code.finish();
+    match worker.buffers.bytes.get() {
+        bytes @ ..=MAX_SCRATCH_BYTES => Ok(bytes),
+        bytes => Err(Error::at(
+            entry.location(),
+            format!("a block needs {} MiB, and a CPU's gets {}; use smaller tiles", bytes >> 20, MAX_SCRATCH_BYTES >> 20),
+        )),
+    }
+}
+
+/// `x` counts fastest.
+fn coordinates<'c>(code: &Code<'_, 'c>, mut number: Scalar<'c>, grid: [Scalar<'c>; 3]) -> [Scalar<'c>; 3] {
+    grid.map(|extent| {
+        let extent = code.resize(extent, Kind::I64, Unsigned);
+        let coordinate = code.resize(code.binary("llvm.urem", number, extent), Kind::I32, Unsigned);
+        number = code.binary("llvm.udiv", number, extent);
+        coordinate.within(i32::MAX as u64)
+    })
+}
+
+impl<'c> Walk<'c> for Worker<'_, 'c> {
+    const HOISTS: bool = false;
+
+    fn code(&self) -> &Code<'_, 'c> {
+        &self.code
+    }
+
+    fn exits(&self) -> &Exits<'c> {
+        &self.exits
+    }
+
+    fn element(&self, value: Value<'c>) -> Scalar<'c> {
+        self.elements.borrow()[&value.id()]
+    }
+
+    fn set_element(&self, value: Value<'c>, element: Scalar<'c>) {
+        self.elements.borrow_mut().insert(value.id(), element);
+    }
+
+    fn label_for(&self, values: &[Value<'c>]) -> Label<'c> {
+        let label = self.code.label(single_elements(values).map(|value| self.kind(value)));
+        single_elements(values).zip(&label.parameters).for_each(|(value, &element)| self.set_element(value, element));
+        label
+    }
+
+    fn hand_over(&self, sources: &[Value<'c>], targets: &[Value<'c>]) -> Vec<Scalar<'c>> {
+        self.copy_tiles(sources, targets);
+        single_elements(sources).map(|value| self.element(value)).collect()
+    }
+
+    fn emit_block(&self, block: BlockRef<'c>) -> Result<(), Error> {
+        for op in block.ops() {
+            self.locate(op);
+            match (Op::of(op), cuda_tile::Op::of(op)) {
+                _ if is_pointwise(op) => self.fill(op),
+                (Some(op), _) => self.emit_tile_gpu(op)?,
+                (_, Some(op)) => self.emit_cuda_tile(op)?,
+                _ => return Err(unsupported(op)),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn single_elements<'c>(values: &[Value<'c>]) -> impl Iterator<Item = Value<'c>> {
+    values.iter().copied().filter(|&value| Shaped::of_type(value.r#type()).is_some() && !is_tile(value))
+}
+
+fn unsupported(op: OpRef) -> Error {
+    Error::at(op.location(), format!("tilec cannot compile this '{}' for a CPU", op.full_name()))
+}
+
+impl<'c> Worker<'_, 'c> {
+    pub fn kind(&self, tile: Value) -> Kind {
+        self.code.kind(Shaped::of(tile).element())
+    }
+
+    /// Gives `op`'s place in the source to what is built next.
+    pub fn locate(&self, op: OpRef<'c>) -> Location<'c> {
+        self.code.location.replace(plain_location(self.code.context, op.location()))
+    }
+
+    fn emit_tile_gpu(&self, op: Op<'c>) -> Result<(), Error> {
+        match op {
+            Op::Mma(op) => self.mma(op),
+            Op::Reduce(op) => self.reduce(op)?,
+            Op::Scan(op) => self.scan(op)?,
+            Op::Load(op) => self.ordered_load(op),
+            Op::Store(op) if op.semantics().is_some() => self.ordered_store(op),
+            Op::Store(op) => self.store(op),
+            Op::Atomic(op) => self.atomic(op),
+            Op::Assert(op) => self.assert(op),
+            Op::Print(op) => self.print(op)?,
+            Op::Yield(_) | Op::Barrier(_) => {}
+            _ => return Err(unsupported(op.operation())),
+        }
+        Ok(())
+    }
+
+    fn emit_cuda_tile(&self, op: cuda_tile::Op<'c>) -> Result<(), Error> {
+        use cuda_tile::Op::*;
+        let code = &self.code;
+        let give = |elements: &[Scalar<'c>]| {
+            op.operation().outputs().into_iter().zip(elements).for_each(|(result, &at)| self.set_element(result, at))
+        };
+        match op {
+            Constant(op) => {
+                let bits = op.value().splat().ok_or_else(|| unsupported(op.operation()))?;
+                give(&[Scalar::constant(self.kind(op.result()), bits)]);
+            }
+            GetTileBlockId(_) => give(&self.block),
+            GetNumTileBlocks(_) => give(&self.grid),
+            GetGlobal(op) => give(&[code.address_of(&symbol("global", op.name()), Kind::GENERIC)]),
+            Alloca(op) => {
+                let (bytes, slack) = (crate::rewrite::alloca_bytes(op)?, op.alignment().max(1) as u64 - 1);
+                let start = self.scratch.plus(self.buffers.reserve(bytes + slack));
+                let padding = code.masked(code.subtract(code.bits(start).like(0), code.bits(start)), slack);
+                give(&[code.add(start, padding)]);
+            }
+            // One thread runs a block in program order, and one grid ends before the next starts.
+            MakeToken(_) | JoinTokens(_) | MemoryFenceAliasTko(_) | GdcWaitTko(_) | GdcLaunchDependentsTko(_) => {}
+            For(op) => control::counted_loop(self, op)?,
+            Loop(op) => control::open_loop(self, op)?,
+            If(op) => control::branch(self, op)?,
+            Yield(_) | Continue(_) | Break(_) => control::leave(self, op),
+            Return(_) => _ = code.jump(&self.next_block, &[]),
+            _ => return Err(unsupported(op.operation())),
+        }
+        Ok(())
+    }
+}

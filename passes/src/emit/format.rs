@@ -1,0 +1,63 @@
+//! The formats of `print`, as C's `printf` takes them.
+
+use super::{
+    code::{Code, Kind, Scalar},
+    scalar,
+};
+use tilec_dialect::{
+    Error,
+    cuda_tile::Signedness::{Signed, Unsigned},
+    ir::prelude::*,
+    tile_gpu::{Element, ops},
+};
+
+/// One operand of a `print`.
+pub struct Field<'c> {
+    /// The text before it, in which `%%` stays.
+    pub before: &'c str,
+    pub tile: Value<'c>,
+    /// Flags, width and precision.
+    options: &'c str,
+    letter: char,
+}
+
+/// Each operand's field, and the text after the last.
+pub fn fields(op: ops::Print<'_>) -> Result<(Vec<Field<'_>>, &str), Error> {
+    let mismatch = || Error::at(op.location(), "give this format one conversion, such as %d, for each operand");
+    let (format, mut tiles) = (op.format(), op.values().into_iter());
+    let (mut fields, mut start, mut from) = (Vec::new(), 0, 0);
+    while let Some(percent) = format[from..].find('%').map(|found| from + found) {
+        let rest = &format[percent + 1..];
+        if rest.starts_with('%') {
+            from = percent + 2;
+            continue;
+        }
+        let after_options = rest.trim_start_matches(|c: char| c.is_ascii_digit() || "-+ #.".contains(c));
+        let after_length = after_options.trim_start_matches(['h', 'l', 'j', 'z', 't', 'L']);
+        let letter = after_length.chars().next().filter(char::is_ascii_alphabetic).ok_or_else(mismatch)?;
+        let (before, options) = (&format[start..percent], &rest[..rest.len() - after_options.len()]);
+        fields.push(Field { before, tile: tiles.next().ok_or_else(mismatch)?, options, letter });
+        from = format.len() - after_length.len() + 1;
+        start = from;
+    }
+    tiles.next().map_or(Ok((fields, &format[start..])), |_| Err(mismatch()))
+}
+
+impl<'c> Field<'c> {
+    /// A conversion that suits the element, which is the given one if that does, and the element in eight bytes.
+    pub fn argument(&self, code: &Code<'_, 'c>, value: Scalar<'c>, element: Element) -> (String, Scalar<'c>) {
+        let pick = |letters: &str| letters.chars().find(|&c| c == self.letter).or(letters.chars().next());
+        let (length, letter, argument) = match element {
+            Element::Pointer(_) => ("", Some('p'), value),
+            Element::Number(number) if number.is_float() => {
+                ("", pick("feEFgGaA"), scalar::to_double(code, value, number))
+            }
+            Element::Number(number) => {
+                let letter = pick("diuoxX");
+                let sign = if matches!(letter, Some('d' | 'i')) && number.bits() > 1 { Signed } else { Unsigned };
+                ("ll", letter, code.resize(value, Kind::I64, sign))
+            }
+        };
+        (format!("%{}{length}{}", self.options, String::from_iter(letter)), argument)
+    }
+}
