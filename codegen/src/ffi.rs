@@ -1,4 +1,4 @@
-//! The calls that melior and inkwell do not wrap. All of this crate's `unsafe` is here.
+//! The calls that melior and inkwell do not wrap.
 
 use inkwell::{
     context::Context,

@@ -1,10 +1,12 @@
 //! Takes a module of Tile IR through `llvm` and `nvvm` to LLVM IR, PTX and a cubin.
 
 mod backend;
+pub mod cpu;
 pub mod entry;
 mod error;
 mod ffi;
 pub mod host;
+pub mod jit;
 mod libdevice;
 mod nvptx;
 mod ptx_syntax;
@@ -13,7 +15,7 @@ pub mod toolkit;
 mod translate;
 
 pub use error::Error;
-pub use ffi::exit_on_llvm_failure;
+pub use ffi::{exit_on_llvm_failure, llvm_context};
 pub use ptxas::assemble;
 
 use inkwell::module::Module as LlvmModule;

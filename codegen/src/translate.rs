@@ -15,13 +15,17 @@ pub fn to_llvm<'l>(
     // The translation alone would silently drop the predicates of some `nvvm` ops.
     upstream::convert_nvvm_to_llvm(context, root(module))?;
     if line_info {
-        add_debug_scopes(context, root(module))?;
+        // Any richer kind would mark the PTX as `debug`, which ptxas refuses to optimize.
+        add_debug_scopes(context, root(module), "DebugDirectivesOnly")?;
     }
-    let mut translated = (root(module).bodies().into_iter().flat_map(BlockExt::ops))
-        .filter(|op| op.full_name() == "gpu.module")
-        .map(|gpu_module| {
-            check_kernel_names(gpu_module).and_then(|()| capture(context, || ffi::translate(gpu_module, llvm)))
-        });
+    let members = root(module).bodies().into_iter().flat_map(BlockExt::ops);
+    let modules: Vec<_> = members.filter(|op| op.full_name() == "gpu.module").collect();
+    modules.iter().try_for_each(|&gpu_module| check_kernel_names(gpu_module))?;
+    joined(context, modules, llvm)
+}
+
+pub fn joined<'l>(context: &Context, modules: Vec<OpRef>, llvm: &'l LlvmContext) -> Result<LlvmModule<'l>, Error> {
+    let mut translated = modules.into_iter().map(|module| capture(context, || ffi::translate(module, llvm)));
     let joined = translated.next().ok_or(Error::NoModule)??;
     for next in translated {
         ffi::link(&joined, next?).map_err(Error::Llvm)?;
@@ -29,14 +33,13 @@ pub fn to_llvm<'l>(
     Ok(joined)
 }
 
-/// LLVM keeps a location only within a scope. Any richer kind of debug information would mark the PTX as `debug`,
-/// which ptxas refuses to optimize.
-fn add_debug_scopes(context: &Context, module: OpRef) -> Result<(), Error> {
-    const PIPELINE: &str = "builtin.module(ensure-debug-info-scope-on-llvm-func{emission-kind=DebugDirectivesOnly})";
+/// LLVM keeps a location only within a scope. `kind` says how much it is to write of them.
+pub fn add_debug_scopes(context: &Context, module: OpRef, kind: &str) -> Result<(), Error> {
+    let pipeline = format!("builtin.module(ensure-debug-info-scope-on-llvm-func{{emission-kind={kind}}})");
     ffi::register_debug_scope_pass();
     let passes = PassManager::new(context);
     passes.enable_verifier(false);
-    parse_pass_pipeline(passes.as_operation_pass_manager(), PIPELINE)
+    parse_pass_pipeline(passes.as_operation_pass_manager(), &pipeline)
         .map_err(|error| Error::Llvm(error.to_string()))?;
     Ok(capture(context, || ffi::run_passes(&passes, module).then_some(()))?)
 }

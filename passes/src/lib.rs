@@ -18,7 +18,10 @@ mod simplify;
 mod staging;
 
 pub use emit::CpuKernel;
-pub use hardware::{cpu::Vectors, target::{TARGETS, Target}};
+pub use hardware::{
+    cpu::Vectors,
+    target::{TARGETS, Target},
+};
 pub use registry::PASSES;
 pub use remarks::Remark;
 
@@ -63,8 +66,13 @@ fn lower<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result
     Ok(remarks)
 }
 
-/// Replaces each `cuda_tile.module` at or below `root` by a builtin module of `llvm` ops with the same name.
-pub fn lower_to_cpu<'c>(context: &'c Context, root: OpRef<'c>, vectors: Vectors) -> Result<Vec<CpuKernel>, Error> {
+/// Replaces each `cuda_tile.module` at or below `root` by a builtin module of `llvm` ops with the same name, and gives
+/// those modules and their kernels.
+pub fn lower_to_cpu<'c>(
+    context: &'c Context,
+    root: OpRef<'c>,
+    vectors: Vectors,
+) -> Result<(Vec<OpRef<'c>>, Vec<CpuKernel>), Error> {
     simplify_modules(context, root)?;
     for entry in kernel::entries(root) {
         if let Some(op) = entry.operation().descendants().into_iter().find(|&op| tile_gpu::Op::of(op).is_some()) {

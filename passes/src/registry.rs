@@ -9,8 +9,11 @@ use tilec_dialect::{
 const GPU_NAME: PassOption = PassOption { name: "gpu-name", description: "The GPU to compile for", default: "sm_80" };
 const LIBDEVICE: PassOption =
     PassOption { name: "libdevice", description: "The math library that the target links", default: "" };
-const VECTORS: PassOption =
-    PassOption { name: "vectors", description: "What the loops are shaped for: sse, avx2, avx512 or neon", default: "avx2" };
+const VECTORS: PassOption = PassOption {
+    name: "vectors",
+    description: "What the loops are shaped for: sse, avx2, avx512 or neon",
+    default: "avx2",
+};
 
 fn parse(options: &pass::Options) -> Result<Options, Error> {
     let libdevice = Some(options.get(LIBDEVICE.name)).filter(|path| !path.is_empty()).map(String::from);

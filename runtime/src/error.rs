@@ -25,7 +25,13 @@ pub enum Error {
     Argument { position: usize, parameter: Parameter, word: String, reason: String },
     #[error("'{0}' does not state its block size; give it with --block")]
     NoBlockSize(String),
-    #[error("no GPU can be used: {0}; --device=sim needs none")]
+    #[error("an assertion of '{0}' failed")]
+    Assertion(String),
+    #[error("cannot allocate {bytes} bytes")]
+    NoMemory { bytes: usize },
+    #[error("cannot start threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error("no GPU can be used: {0}; --device=cpu and --device=sim need none")]
     NoGpu(String),
     #[error("code for {target} does not run on this GPU, which is {card}; leave out --gpu-name")]
     WrongGpu { target: &'static str, card: &'static str },

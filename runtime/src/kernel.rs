@@ -22,8 +22,7 @@ impl Kernel {
     pub fn compile(source: &[u8], file_name: &str, entry: Option<&str>, target: Target) -> Result<Self, Error> {
         let context = tilec_dialect::context();
         let module = tilec_dialect::read(&context, source, file_name)?;
-        let entries = members(&module).into_iter().filter_map(ops::Entry::of);
-        let entry = Entry::of(choose(entries.map(|entry| (entry.sym_name(), entry)).collect(), entry)?)?;
+        let entry = choose_entry(&module, entry)?;
         // Reports from the simulator and from NVIDIA's sanitizer then name source lines.
         tilec_codegen::lower(&context, &module, target, false)?;
         let ptx = tilec_codegen::emit_ptx(&context, &module, &Options { target, line_info: true, opt_level: 3 })?;
@@ -44,6 +43,11 @@ impl Kernel {
         let parameters = entry.parameter_sizes.iter().map(|&bytes| Parameter::Untyped { bytes }).collect();
         Ok(Self { entry: Entry { name: entry.name.clone(), parameters }, ptx, block, dynamic_shared_bytes })
     }
+}
+
+pub fn choose_entry(module: &Module, wanted: Option<&str>) -> Result<Entry, Error> {
+    let entries = members(module).into_iter().filter_map(ops::Entry::of);
+    Ok(Entry::of(choose(entries.map(|entry| (entry.sym_name(), entry)).collect(), wanted)?)?)
 }
 
 fn choose<T: Copy>(entries: Vec<(&str, T)>, wanted: Option<&str>) -> Result<T, Error> {

@@ -3,10 +3,12 @@
 mod command_line;
 pub mod commands;
 mod input;
+mod machine;
 mod output;
 mod remarks;
 
 pub use command_line::run_main;
 pub use input::{is_ptx, ptx_text, read_input};
+pub use machine::MachineOptions;
 pub use output::Destination;
 pub use remarks::RemarkOptions;

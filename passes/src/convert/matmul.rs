@@ -9,7 +9,12 @@ use crate::{
     rewrite::{Build, Integers},
 };
 use tilec_dialect::{
-    cuda_tile::{Number, RoundingMode::NearestEven, Signedness::{Signed, Unsigned}, ops},
+    cuda_tile::{
+        Number,
+        RoundingMode::NearestEven,
+        Signedness::{Signed, Unsigned},
+        ops,
+    },
     ir::prelude::*,
     layout::{LinearMap, set_bits},
     tile_gpu::{Shaped, ops::Mma},

@@ -78,7 +78,8 @@ impl<'c> Converter<'c> {
         let mut places = view.places(at, &op.index(), op.inbounds());
         if let Some(target) = self.processor.gpu().filter(|target| target.has(Feature::WarpgroupMma))
             && loop_depth(op.operation()) > 0
-            && op.optimization_hints().and_then(|hints| hints.get(target.name, "allow_tma")).and_then(scalar_bits) != Some(0)
+            && op.optimization_hints().and_then(|hints| hints.get(target.name, "allow_tma")).and_then(scalar_bits)
+                != Some(0)
         {
             places.pointer = view.window(at, places.pointer, &op.index()).unwrap_or(places.pointer);
         }

@@ -51,7 +51,8 @@ impl<'c> Converter<'c> {
         [action, combine]: [&str; 2],
         semantics: Option<String>,
     ) -> Result<Vec<Value<'c>>, Error> {
-        let (target, element) = (self.processor.gpu().map_or("a CPU", |target| target.name), Shaped::of(value).element());
+        let (target, element) =
+            (self.processor.gpu().map_or("a CPU", |target| target.name), Shaped::of(value).element());
         if !self.processor.has(Feature::HopperBasics) {
             return Err(Error::at(
                 at.location,

@@ -63,7 +63,8 @@ pub fn counted_loop<'c>(walk: &impl Walk<'c>, op: ops::For<'c>) -> Result<(), Er
     code.fork(code.compare(Order::Less(op.signedness()), first, end), (&before, &[]), (&after, &initial));
 
     let zeros = (first.possible_bits() | step.possible_bits()).trailing_zeros();
-    let signs = if op.signedness() == Signedness::Signed && first.is_non_negative() { first.kind.sign_bit() } else { 0 };
+    let signs =
+        if op.signedness() == Signedness::Signed && first.is_non_negative() { first.kind.sign_bit() } else { 0 };
     walk.set_element(body.parameters()[0], top.parameters[0].within(u64::MAX.checked_shl(zeros).unwrap_or(0) & !signs));
     let entering = chain([first], initial).collect_vec();
     code.arm(&before, || code.looping(&top, &entering, hoists(walk, op.operation()), || walk.emit_block(body)))?;

@@ -5,7 +5,11 @@ use crate::hardware::{cpu::Processor, wgmma::PANEL_ALIGNMENT};
 use melior::ir::{Region, operation::OperationBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
-use tilec_dialect::{cuda_tile::{Number, ops::Global}, ir::prelude::*, tile_gpu::Shaped};
+use tilec_dialect::{
+    cuda_tile::{Number, ops::Global},
+    ir::prelude::*,
+    tile_gpu::Shaped,
+};
 
 /// A string attribute's text.
 pub fn quoted(bytes: &[u8]) -> String {
@@ -58,12 +62,7 @@ impl<'c> Symbols<'c> {
         location: Location<'c>,
     ) -> OpRef<'c> {
         let result = result.map_or("void".into(), |kind| kind.to_string());
-        self.add(
-            "llvm.func",
-            name,
-            &format!("function_type = !llvm.func<{result} ({parameters})>{more}"),
-            location,
-        )
+        self.add("llvm.func", name, &format!("function_type = !llvm.func<{result} ({parameters})>{more}"), location)
     }
 
     /// True the first time that it is asked about `name`.

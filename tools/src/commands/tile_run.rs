@@ -1,9 +1,9 @@
-use crate::{Destination, is_ptx, ptx_text, read_input, run_main};
-use anyhow::{Result, bail, ensure};
+use crate::{Destination, MachineOptions, is_ptx, ptx_text, read_input, run_main};
+use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use std::{path::PathBuf, process::ExitCode};
 use tilec_passes::Target;
-use tilec_runtime::{Arguments, Gpu, Kernel, simulate};
+use tilec_runtime::{Arguments, CpuKernel, Gpu, Kernel, run_on_cpu, simulate};
 
 /// Compiles one kernel and launches it on arrays from .npy files.
 #[derive(Parser)]
@@ -14,12 +14,14 @@ struct Options {
     /// The kernel to launch, if the file has several
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
-    /// Where to run [default: cuda if there is a GPU, else sim]
+    /// Where to run [default: cuda if there is a GPU, else cpu; sim if another option needs it]
     #[arg(long, value_enum)]
     device: Option<Device>,
     /// The GPU to compile for [default: the GPU in use, or sm_80 in the simulator]
     #[arg(long, value_name = "GPU")]
     gpu_name: Option<Target>,
+    #[command(flatten)]
+    machine: MachineOptions,
     /// How many blocks to launch
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_extents)]
     grid: [u32; 3],
@@ -41,12 +43,11 @@ struct Options {
     arguments: Vec<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Device {
+    Cpu,
     Sim,
     Cuda,
-    #[value(hide = true)]
-    Cpu,
 }
 
 pub fn main() -> ExitCode {
@@ -54,33 +55,50 @@ pub fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result<()> {
-    let gpu = choose_gpu(&options)?;
+    let (device, gpu) = choose_device(&options)?;
+    let prepare = |entry| -> Result<_> {
+        let arguments = Arguments::bind(&options.arguments, entry)?;
+        Ok((plan_outputs(&options, &arguments)?, arguments))
+    };
+    if device == Device::Cpu {
+        let (source, name) = (read_input(&options.file)?, options.file.to_string_lossy());
+        let kernel = CpuKernel::compile_for(&options.machine.request(), &source, &name, options.entry.as_deref())?;
+        let (destinations, mut arguments) = prepare(&kernel.entry)?;
+        run_on_cpu(&kernel, options.grid, &mut arguments)?;
+        return save(destinations, arguments, None);
+    }
     let target = options.gpu_name.or(gpu.as_ref().map(|gpu| gpu.target)).unwrap_or_default();
     let kernel = load_kernel(&options, target)?;
-    let mut arguments = Arguments::bind(&options.arguments, &kernel.entry)?;
-    let destinations = plan_outputs(&options, &arguments)?;
+    let (destinations, mut arguments) = prepare(&kernel.entry)?;
     let counters = match gpu {
         Some(gpu) => gpu.launch(&kernel, target, options.grid, &mut arguments).map(|()| None)?,
         None => Some(simulate(&kernel, options.grid, options.seed.unwrap_or_default(), &mut arguments)?),
     };
+    let stats = options.stats.as_ref().map(|_| serde_json::to_string_pretty(&counters)).transpose()?;
+    save(destinations, arguments, stats)
+}
+
+fn save(destinations: Vec<Destination>, arguments: Arguments, stats: Option<String>) -> Result<()> {
     let saved = arguments.buffers.into_iter().filter(|buffer| buffer.output.is_some());
-    let mut contents: Vec<_> = saved.map(|buffer| buffer.array.into_npy()).collect();
-    if options.stats.is_some() {
-        contents.push((serde_json::to_string_pretty(&counters)? + "\n").into_bytes());
-    }
+    let contents = saved.map(|buffer| buffer.array.into_npy()).chain(stats.map(|json| (json + "\n").into_bytes()));
     Destination::write_all(destinations.into_iter().zip(contents))
 }
 
-/// `None` stands for the simulator.
-fn choose_gpu(options: &Options) -> Result<Option<Gpu>> {
+fn choose_device(options: &Options) -> Result<(Device, Option<Gpu>)> {
     let needs_simulator = is_ptx(&options.file) || options.stats.is_some() || options.seed.is_some();
-    match options.device {
-        Some(Device::Cpu) => bail!("--device=cpu is not available yet; --device=sim also runs without a GPU"),
-        Some(Device::Cuda) if needs_simulator => bail!("PTX files, --stats and --seed need --device=sim"),
-        Some(Device::Cuda) => Ok(Some(Gpu::open()?)),
-        None if !needs_simulator => Ok(Gpu::open().ok()),
-        None | Some(Device::Sim) => Ok(None),
-    }
+    let names_gpu = options.gpu_name.is_some() || options.block.is_some() || options.shared_bytes.is_some();
+    let names_cpu = options.machine.are_given();
+    let found = if options.device.is_none() && !needs_simulator && !names_cpu { Gpu::open().ok() } else { None };
+    let device = match options.device {
+        Some(device) => device,
+        None if found.is_some() => Device::Cuda,
+        None if needs_simulator || names_gpu => Device::Sim,
+        None => Device::Cpu,
+    };
+    ensure!(device == Device::Sim || !needs_simulator, "PTX files, --stats and --seed need --device=sim");
+    ensure!(device == Device::Cpu || !names_cpu, "--target, --cpu and --features need --device=cpu");
+    ensure!(device != Device::Cpu || !names_gpu, "--gpu-name, --block and --shared-bytes are not for --device=cpu");
+    Ok((device, if device == Device::Cuda { Some(found.map_or_else(Gpu::open, Ok)?) } else { None }))
 }
 
 fn load_kernel(options: &Options, target: Target) -> Result<Kernel> {

@@ -151,7 +151,8 @@ impl<'c> Code<'_, 'c> {
         let results = self.looping(&top, &entering, false, || {
             let counter = top.parameters[0].within(count.next_power_of_two() - 1);
             let results = body(counter, &top.parameters[1..]);
-            let results = results.into_iter().zip(initial).map(|(new, old)| self.spread(new, old.width())).collect_vec();
+            let results =
+                results.into_iter().zip(initial).map(|(new, old)| self.spread(new, old.width())).collect_vec();
             let next = chain([counter.plus(1)], results.iter().copied()).collect_vec();
             self.fork(self.equals(next[0], count), (&after, &[]), (&top, &next));
             results

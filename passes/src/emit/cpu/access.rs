@@ -73,7 +73,9 @@ impl<'a, 'c> Request<'a, 'c> {
     fn is_idle(&self) -> Scalar<'c> {
         let code = &self.worker.code;
         let pieces = if self.addresses.is_empty() { vec![self.index.clone()] } else { self.pieces.indices(self.index) };
-        code.all(pieces.iter().map(|piece| code.any(self.access.masks.iter().map(|&mask| self.is_all(mask, piece, false)))))
+        code.all(
+            pieces.iter().map(|piece| code.any(self.access.masks.iter().map(|&mask| self.is_all(mask, piece, false)))),
+        )
     }
 
     fn takes_masks(&self) -> Scalar<'c> {
@@ -92,7 +94,8 @@ impl<'a, 'c> Request<'a, 'c> {
         code.store(lanes, vector, width, "");
         code.for_each(width as u64, |lane| {
             let element = self.index.first_lane().with_term(lane, self.index.lanes().clone());
-            self.worker.if_active(&self.access, &element, |address| transfer(address, code.element(lanes, self.kind, lane)));
+            self.worker
+                .if_active(&self.access, &element, |address| transfer(address, code.element(lanes, self.kind, lane)));
         });
         lanes
     }
@@ -113,13 +116,18 @@ impl<'c> Worker<'_, 'c> {
         let (code, width, request) = (&self.code, index.width(), Request::new(self, op.operation(), index));
         let Request { kind, pieces, addresses, .. } = &request;
         let fallback = || self.evaluate(op.fallback(), index);
-        let plain = || pieces.join(code, addresses.iter().map(|&address| code.load(address, *kind, pieces.width(), "")));
+        let plain =
+            || pieces.join(code, addresses.iter().map(|&address| code.load(address, *kind, pieces.width(), "")));
         let masked = || {
             let parts = izip!(addresses, request.piece_masks(), pieces.split(code, fallback()));
-            pieces.join(code, parts.map(|(&address, mask, fallback)| code.load_where(address, mask, fallback, pieces.width())))
+            pieces.join(
+                code,
+                parts.map(|(&address, mask, fallback)| code.load_where(address, mask, fallback, pieces.width())),
+            )
         };
         let by_lanes = || {
-            let lanes = request.by_lanes(fallback(), |address, lane| code.store(lane, code.load(address, *kind, 1, ""), 1, ""));
+            let lanes =
+                request.by_lanes(fallback(), |address, lane| code.store(lane, code.load(address, *kind, 1, ""), 1, ""));
             code.load(lanes, *kind, width, "")
         };
         let partly = || code.choose(request.takes_masks(), width, masked, by_lanes);

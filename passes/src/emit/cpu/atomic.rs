@@ -42,14 +42,18 @@ impl<'c> Worker<'_, 'c> {
 
     pub fn ordered_load(&self, op: ops::Load<'c>) {
         let more = format!(", ordering = {}", ordering(op.semantics().unwrap_or_default()));
-        self.exchange(op.operation(), op.fallback(), |address, _| self.code.load(address, self.kind(op.result()), 1, &more));
+        self.exchange(op.operation(), op.fallback(), |address, _| {
+            self.code.load(address, self.kind(op.result()), 1, &more)
+        });
     }
 
     pub fn ordered_store(&self, op: ops::Store<'c>) {
         let more = format!(", ordering = {}", ordering(op.semantics().unwrap_or_default()));
         let access = Access::of(op.operation()).expect("the op is an access");
         self.each_element(op.value(), |index| {
-            self.if_active(&access, index, |address| self.code.store(address, self.evaluate(op.value(), index), 1, &more))
+            self.if_active(&access, index, |address| {
+                self.code.store(address, self.evaluate(op.value(), index), 1, &more)
+            })
         });
     }
 
@@ -60,9 +64,12 @@ impl<'c> Worker<'_, 'c> {
             let old = match UPDATES.iter().position(|&update| update == op.update()) {
                 Some(update) => {
                     let (attributes, bits) = (format!("bin_op = {update}, ordering = {order}"), code.bits(value));
-                    code.effect("llvm.atomicrmw", &attributes, &[address, bits], Some(bits.kind)).expect("it has a result")
+                    code.effect("llvm.atomicrmw", &attributes, &[address, bits], Some(bits.kind))
+                        .expect("it has a result")
                 }
-                None if op.update() == "cas" => self.swap(address, self.evaluate(op.fallback(), index), value, order)[0],
+                None if op.update() == "cas" => {
+                    self.swap(address, self.evaluate(op.fallback(), index), value, order)[0]
+                }
                 None => {
                     let number = Shaped::of(op.value()).element().number();
                     self.update(address, kind, order, |old| scalar::sum(code, [old, value], number))
@@ -82,7 +89,13 @@ impl<'c> Worker<'_, 'c> {
     }
 
     /// Replaces an element by `change` of it, and gives its old bits.
-    fn update(&self, address: Scalar<'c>, kind: Kind, order: u32, change: impl Fn(Scalar<'c>) -> Scalar<'c>) -> Scalar<'c> {
+    fn update(
+        &self,
+        address: Scalar<'c>,
+        kind: Kind,
+        order: u32,
+        change: impl Fn(Scalar<'c>) -> Scalar<'c>,
+    ) -> Scalar<'c> {
         let (code, bits) = (&self.code, Kind::int(kind.bits()));
         let (top, done) = (code.label([bits]), code.label([bits]));
         code.looping(&top, &[code.load(address, bits, 1, &format!(", ordering = {RELAXED}"))], false, || {

@@ -67,7 +67,9 @@ impl<'c> Buffers<'c> {
             Span { last: last.fold(written.last, usize::max), ..written }
         };
         let groups = kept.iter().rev().into_group_map_by(|kept| owners.get(&kept.tile.id()).unwrap_or(&kept.tile).id());
-        let spans = groups.into_values().filter_map(|group| Some((group.iter().copied().map(lifetime).reduce(Span::hull)?, group)));
+        let spans = groups
+            .into_values()
+            .filter_map(|group| Some((group.iter().copied().map(lifetime).reduce(Span::hull)?, group)));
         // The map's order must not show in the code.
         let ranks: FxHashMap<_, _> = kept.iter().map(|kept| kept.tile.id()).zip(0u32..).collect();
 
@@ -81,7 +83,8 @@ impl<'c> Buffers<'c> {
                 ends.zip(starts).find_position(|(end, start)| start - end >= size).expect("the last gap is endless");
             live.insert(gap, (offset..offset + size, span.last));
             bytes = bytes.max(offset + size);
-            homes.extend(group.iter().map(|kept| (kept.tile.id(), Buffer { offset, order: order(kept.tile, vectors) })));
+            homes
+                .extend(group.iter().map(|kept| (kept.tile.id(), Buffer { offset, order: order(kept.tile, vectors) })));
         }
 
         let mut guests = FxHashMap::<Id, Vec<_>>::default();
@@ -123,9 +126,11 @@ fn updates_in_place<'c>(
 ) -> Vec<(Value<'c>, Value<'c>)> {
     let body = looping.bodies()[0];
     let can_replace = |new: &Kept<'c>, old: &Kept<'c>| {
-        let is_own_nest = new.tile.producer() == Some(new.writer) && matches!(Op::of(new.writer), Some(Op::Map(_) | Op::Mma(_)));
+        let is_own_nest =
+            new.tile.producer() == Some(new.writer) && matches!(Op::of(new.writer), Some(Op::Map(_) | Op::Mma(_)));
         let is_done = |op: OpRef<'c>, way| {
-            timeline.op(op).first < timeline.op(new.writer).first || (op == new.writer && way == Way::InStep && is_own_nest)
+            timeline.op(op).first < timeline.op(new.writer).first
+                || (op == new.writer && way == Way::InStep && is_own_nest)
         };
         new.tile.home() == body
             && new.tile.producer().and_then(Op::of).is_some()

@@ -33,7 +33,8 @@ impl<'a, 'c> Collective<'a, 'c> {
         let whole = LinearMap::identity(Shaped::of(tile).index_bits());
         // Lanes cannot take different ways through a branch.
         let is_straight = op.descendants().iter().all(|inner| inner.region_count() == 0);
-        let count = if is_straight { worker.lanes(tile, whole.bases(), &worker.sources_of(op)).input_bits() } else { 0 };
+        let count =
+            if is_straight { worker.lanes(tile, whole.bases(), &worker.sources_of(op)).input_bits() } else { 0 };
         Self { worker, op, axis: axis as u32, lanes: LinearMap::identity(count), error: RefCell::new(None) }
     }
 
@@ -66,7 +67,8 @@ impl<'a, 'c> Collective<'a, 'c> {
         prepare: impl Fn(Tuple<'c>) -> Tuple<'c>,
         carry: impl Fn(&Index<'c>, Tuple<'c>) -> Tuple<'c>,
     ) -> Tuple<'c> {
-        let (worker, code, steps) = (self.worker, &self.worker.code, LinearMap::onto(self.axis & !self.lanes.support()));
+        let (worker, code, steps) =
+            (self.worker, &self.worker.code, LinearMap::onto(self.axis & !self.lanes.support()));
         let spread = |tuple: Tuple<'c>, width| tuple.into_iter().map(|vector| code.spread(vector, width)).collect_vec();
         let unset = self.op.inputs().into_iter().map(|input| code.unset(worker.kind(input), width)).collect_vec();
         let count = 1 << steps.input_bits();
@@ -87,7 +89,10 @@ impl<'a, 'c> Collective<'a, 'c> {
         for bit in bits {
             let distance = 1 << (left & (bit - 1)).count_ones();
             let earlier = (0..1u32 << left.count_ones()).filter(|lane| lane & distance == 0);
-            tuple = self.combine(&self.picked(&tuple, earlier.clone()), &self.picked(&tuple, earlier.map(|lane| lane + distance)));
+            tuple = self.combine(
+                &self.picked(&tuple, earlier.clone()),
+                &self.picked(&tuple, earlier.map(|lane| lane + distance)),
+            );
             left ^= bit;
         }
         tuple
@@ -95,12 +100,14 @@ impl<'a, 'c> Collective<'a, 'c> {
 
     /// Gives each lane the total of the lanes up to it. In each round, a half takes the total of the half before it.
     fn prefixes(&self, mut tuple: Tuple<'c>, is_reversed: bool) -> Tuple<'c> {
-        let (code, width, within) = (&self.worker.code, 1u32 << self.lanes.input_bits(), self.axis & self.lanes.support());
+        let (code, width, within) =
+            (&self.worker.code, 1u32 << self.lanes.input_bits(), self.axis & self.lanes.support());
         let mirror = if is_reversed { within } else { 0 };
         for bit in set_bits(within) {
             let end_of_first_half = |lane: u32| ((lane ^ mirror) & !bit | within & (bit - 1)) ^ mirror;
             let combined = self.combine(&self.picked(&tuple, (0..width).map(end_of_first_half)), &tuple);
-            let blend = (0..width).map(|lane| if (lane ^ mirror) & bit == 0 { lane } else { lane + width }).collect_vec();
+            let blend =
+                (0..width).map(|lane| if (lane ^ mirror) & bit == 0 { lane } else { lane + width }).collect_vec();
             let merge = |(old, new)| code.shuffled(old, code.spread(new, width as usize), &blend);
             tuple = tuple.into_iter().zip(combined).map(merge).collect();
         }
@@ -122,7 +129,13 @@ impl<'c> Worker<'_, 'c> {
             let total = if is_commutative(op.operation().bodies()[0]) {
                 work.fold(work.along(line, false, line.width(), |own| own, |_, total| total), set_bits(within).rev())
             } else {
-                work.along(line, false, 1 << kept.input_bits(), |own| work.fold(own, set_bits(within)), |_, total| total)
+                work.along(
+                    line,
+                    false,
+                    1 << kept.input_bits(),
+                    |own| work.fold(own, set_bits(within)),
+                    |_, total| total,
+                )
             };
             work.define(&line.with_lanes(kept.clone()).then(&to_result), &total);
         })

@@ -24,7 +24,11 @@ impl<'c> Worker<'_, 'c> {
             code.arm(&fails, || {
                 let ([place, kernel, message], [x, y, z]) = (texts.map(|text| code.string(text)), self.block);
                 let format = code.string("%sassertion failed in '%s', block (%d, %d, %d): %s\n");
-                code.call_variadic("dprintf", &[Scalar::int(STANDARD_ERROR), format], &[place, kernel, x, y, z, message]);
+                code.call_variadic(
+                    "dprintf",
+                    &[Scalar::int(STANDARD_ERROR), format],
+                    &[place, kernel, x, y, z, message],
+                );
                 code.effect("llvm.return", "", &[Scalar::int(1)], None);
             });
             code.enter(&holds);
@@ -33,7 +37,8 @@ impl<'c> Worker<'_, 'c> {
 
     pub fn print(&self, op: ops::Print<'c>) -> Result<(), Error> {
         let (code, (operands, end)) = (&self.code, format::fields(op)?);
-        let printf = |format: &str, arguments: &[Scalar<'c>]| code.call_variadic("printf", &[code.string(format)], arguments);
+        let printf =
+            |format: &str, arguments: &[Scalar<'c>]| code.call_variadic("printf", &[code.string(format)], arguments);
         code.symbols.import("stdout");
         let stream = code.load(code.address_of("stdout", Kind::GENERIC), Kind::GENERIC, 1, "");
         // What one op prints stays together.
@@ -44,7 +49,9 @@ impl<'c> Worker<'_, 'c> {
             printf(&(operand.before.to_owned() + &opening), &[]);
             self.each_element(operand.tile, |index| {
                 let position = index.first(code);
-                let starts = |axis: usize| code.equals(code.masked(position, tile.shape[axis..].iter().product::<i64>() as u64 - 1), 0);
+                let starts = |axis: usize| {
+                    code.equals(code.masked(position, tile.shape[axis..].iter().product::<i64>() as u64 - 1), 0)
+                };
                 let count = |sum, axis| code.add(sum, code.resize(starts(axis), Kind::I32, Unsigned));
                 let closed = (0..tile.shape.len()).fold(Scalar::int(0), count);
                 code.when(code.not(code.equals(position, 0)), || {

@@ -59,7 +59,10 @@ impl<'c> Index<'c> {
             Some(unit) => code.times(*value, unit.into()),
             None => code.linear(*value, map),
         };
-        self.terms.iter().map(term).fold(Scalar::constant(Kind::I64, self.start.into()), |sum, term| code.add(sum, term))
+        self.terms
+            .iter()
+            .map(term)
+            .fold(Scalar::constant(Kind::I64, self.start.into()), |sum, term| code.add(sum, term))
     }
 }
 

@@ -64,7 +64,10 @@ impl<'c> Worker<'_, 'c> {
         // As in the sign fix of a remainder that rounds down.
         if let (AndI(_), [Some(known), None] | [None, Some(known)]) = (map.scalar_op()?, inputs) {
             let zero = known.first.like(0);
-            return Some(Line::level(zero, code.all([known.holds, code.equals(known.first, 0), code.equals(known.step, 0)])));
+            return Some(Line::level(
+                zero,
+                code.all([known.holds, code.equals(known.first, 0), code.equals(known.step, 0)]),
+            ));
         }
         let inputs: Vec<_> = inputs.iter().copied().collect::<Option<_>>()?;
         let last_of = |line: &Line<'c>| code.add(line.first, code.times(line.step, width - 1));
@@ -92,7 +95,9 @@ impl<'c> Worker<'_, 'c> {
             _ if inputs.iter().all(Line::is_level) => (zero, Scalar::TRUE),
             (AddI(_), [a, b]) => (code.add(a.step, b.step), Scalar::TRUE),
             (SubI(_), [a, b]) => (code.subtract(a.step, b.step), Scalar::TRUE),
-            (MulI(_), [a, factor] | [factor, a]) if factor.is_level() => (code.multiply(a.step, factor.first), Scalar::TRUE),
+            (MulI(_), [a, factor] | [factor, a]) if factor.is_level() => {
+                (code.multiply(a.step, factor.first), Scalar::TRUE)
+            }
             (ShLI(_), [a, bits]) if bits.is_level() => (code.shift_left(a.step, bits.first), Scalar::TRUE),
             (Assume(_) | TruncI(_) | PtrToPtr(_) | PtrToInt(_) | IntToPtr(_), [a]) => {
                 (code.resize(a.step, zero.kind, Unsigned), Scalar::TRUE)
@@ -100,10 +105,17 @@ impl<'c> Worker<'_, 'c> {
             (ExtI(op), [a]) => widened(a, zero.kind, op.signedness()),
             (Offset(_), [pointer, count]) => {
                 let (step, condition) = widened(count, Kind::I64, Signed);
-                (code.add(pointer.step, code.times(step, Shaped::of(map.result()).element().stride().into())), condition)
+                (
+                    code.add(pointer.step, code.times(step, Shaped::of(map.result()).element().stride().into())),
+                    condition,
+                )
             }
-            (Select(_), [choice, yes, no]) if choice.is_level() => (code.select(choice.first, yes.step, no.step), Scalar::TRUE),
-            (CmpI(op), _) if !matches!(op.comparison_predicate(), ComparisonPredicate::Equal | ComparisonPredicate::NotEqual) => {
+            (Select(_), [choice, yes, no]) if choice.is_level() => {
+                (code.select(choice.first, yes.step, no.step), Scalar::TRUE)
+            }
+            (CmpI(op), _)
+                if !matches!(op.comparison_predicate(), ComparisonPredicate::Equal | ComparisonPredicate::NotEqual) =>
+            {
                 level_between(op.signedness())
             }
             (DivI(op), [_, divisor]) if divisor.is_level() => level_between(op.signedness()),

@@ -45,7 +45,9 @@ impl<'c> Worker<'_, 'c> {
         // One panel of the right factor stays in the nearest cache while all rows pass.
         self.each(sums, !rows & !lanes.support(), Index::default().with_lanes(lanes), &mut |panel| {
             if row_count >= at_once {
-                self.code.for_each(row_count / at_once, |group| product.add_rows(panel, self.code.times(group, at_once), at_once));
+                self.code.for_each(row_count / at_once, |group| {
+                    product.add_rows(panel, self.code.times(group, at_once), at_once)
+                });
             }
             let rest = row_count % at_once;
             if rest > 0 {

@@ -40,8 +40,12 @@ fn symbol(role: &str, name: &str) -> String {
     format!("tilec_{role}_{name}")
 }
 
-pub fn to_cpu<'c>(context: &'c Context, root: OpRef<'c>, vectors: Vectors) -> Result<Vec<CpuKernel>, Error> {
-    let mut kernels = Vec::new();
+pub fn to_cpu<'c>(
+    context: &'c Context,
+    root: OpRef<'c>,
+    vectors: Vectors,
+) -> Result<(Vec<OpRef<'c>>, Vec<CpuKernel>), Error> {
+    let (mut modules, mut kernels) = (Vec::new(), Vec::new());
     for module in kernel::modules(root).into_iter().filter_map(ops::Module::of) {
         kernel::container(module)?;
         let region = Region::new();
@@ -61,8 +65,8 @@ pub fn to_cpu<'c>(context: &'c Context, root: OpRef<'c>, vectors: Vectors) -> Re
             symbols.export(&symbol("scratch_bytes", &name), scratch_bytes);
             kernels.push(CpuKernel { name, function, scratch_bytes });
         }
-        Cursor::before(context, module.operation()).insert(lowered);
+        modules.push(Cursor::before(context, module.operation()).insert(lowered));
         module.operation().erase();
     }
-    Ok(kernels)
+    Ok((modules, kernels))
 }

@@ -107,7 +107,10 @@ fn costs(ops: &[OpRef]) -> FxHashMap<Id, u32> {
             _ => continue,
         };
         let inputs = op.inputs().into_iter().filter(|&input| is_tile(input)).unique_by(Identified::id);
-        costs.insert(op.output().id(), inputs.filter_map(|input| costs.get(&input.id())).fold(own, |a, &b| b.saturating_add(a)));
+        costs.insert(
+            op.output().id(),
+            inputs.filter_map(|input| costs.get(&input.id())).fold(own, |a, &b| b.saturating_add(a)),
+        );
     }
     costs
 }
@@ -150,7 +153,8 @@ impl<'c> Planner<'_, 'c> {
 
     /// All that reads an op's results comes after it, so it has been visited.
     fn visit(&mut self, op: OpRef<'c>) {
-        let own_nest = |writer| Demand { readers: vec![Reader { op: writer, way: Way::InStep, route: 0 }], ..Demand::default() };
+        let own_nest =
+            |writer| Demand { readers: vec![Reader { op: writer, way: Way::InStep, route: 0 }], ..Demand::default() };
         if !is_pointwise(op) || !is_tile(op.output()) {
             let parameters = op.bodies().into_iter().flat_map(BlockExt::parameters);
             for tile in parameters.chain(op.outputs()).filter(|&value| is_tile(value)) {
@@ -172,7 +176,8 @@ impl<'c> Planner<'_, 'c> {
     fn pass_on(&mut self, op: OpRef<'c>, demand: &Demand<'c>) {
         let (known, is_flow) = (Op::of(op), !flows(op).is_empty());
         for (position, input) in op.inputs().into_iter().enumerate().filter(|&(_, input)| is_tile(input)) {
-            let is_addressing = Access::of(op).is_some_and(|access| access.pointer == input || access.masks.contains(&input));
+            let is_addressing =
+                Access::of(op).is_some_and(|access| access.pointer == input || access.masks.contains(&input));
             let way = match known {
                 _ if is_addressing => Way::Repeatedly,
                 Some(Op::Rearrange(op)) => match LinearMap::from_attribute(op.bits()) {
@@ -188,7 +193,9 @@ impl<'c> Planner<'_, 'c> {
                 _ => Way::Moved,
             };
             let route = |earlier: u64| match known {
-                Some(Op::Rearrange(_)) if way != Way::InStep => FxBuildHasher.hash_one((earlier, self.timeline.op(op).first)),
+                Some(Op::Rearrange(_)) if way != Way::InStep => {
+                    FxBuildHasher.hash_one((earlier, self.timeline.op(op).first))
+                }
                 _ if is_flow => position as u64,
                 _ => earlier,
             };
@@ -206,7 +213,9 @@ impl<'c> Planner<'_, 'c> {
         let has_many_routes = readers.chunk_by(|a, b| a.op == b.op).any(|routes| routes.len() > MAX_ROUTES);
         match Op::of(op) {
             _ if self.factors.contains(&op.output().id()) => true,
-            Some(Op::Load(load)) => readers.len() > MAX_RELOADS || !readers.iter().all(|reader| self.can_wait(load, reader)),
+            Some(Op::Load(load)) => {
+                readers.len() > MAX_RELOADS || !readers.iter().all(|reader| self.can_wait(load, reader))
+            }
             Some(Op::Map(_)) if *depth > MAX_DEPTH || has_many_routes => true,
             Some(Op::Map(_)) => !is_read_once && !is_addressing && self.costs[&op.output().id()] > CHEAP,
             _ => false,
@@ -219,7 +228,9 @@ impl<'c> Planner<'_, 'c> {
         let fences_before = |op| self.fences.partition_point(|&fence| fence < self.position(op));
         let is_apart = |store: ops::Store<'c>| {
             let parameters = parameter(load.pointer()).zip(parameter(store.pointer()));
-            !load.done().is_used() && parameters.is_some_and(|(read, written)| read != written) && is_by_rows(store.pointer())
+            !load.done().is_used()
+                && parameters.is_some_and(|(read, written)| read != written)
+                && is_by_rows(store.pointer())
         };
         reader.way == Way::InStep
             && is_by_rows(load.pointer())

@@ -11,6 +11,7 @@ use crate::{
     Vectors,
     analysis::{Patterns, Timeline},
     emit::{
+        allocated,
         code::{Code, Kind, Label, Order, Scalar},
         control::{self, Exits, Walk},
         plain_location,
@@ -96,7 +97,11 @@ pub fn emit<'c>(entry: Entry<'c>, name: &str, vectors: Vectors, symbols: &Symbol
         bytes @ ..=MAX_SCRATCH_BYTES => Ok(bytes),
         bytes => Err(Error::at(
             entry.location(),
-            format!("a block needs {} MiB, and a CPU's gets {}; use smaller tiles", bytes >> 20, MAX_SCRATCH_BYTES >> 20),
+            format!(
+                "a block needs {} MiB, and a CPU's gets {}; use smaller tiles",
+                bytes >> 20,
+                MAX_SCRATCH_BYTES >> 20
+            ),
         )),
     }
 }
@@ -205,7 +210,8 @@ impl<'c> Worker<'_, 'c> {
             GetNumTileBlocks(_) => give(&self.grid),
             GetGlobal(op) => give(&[code.address_of(&symbol("global", op.name()), Kind::GENERIC)]),
             Alloca(op) => {
-                let (bytes, slack) = (crate::rewrite::alloca_bytes(op)?, op.alignment().max(1) as u64 - 1);
+                let (bytes, alignment) = allocated(op);
+                let (bytes, slack) = (bytes.min(MAX_SCRATCH_BYTES + 1), alignment.min(2 * MAX_SCRATCH_BYTES) - 1);
                 let start = self.scratch.plus(self.buffers.reserve(bytes + slack));
                 let padding = code.masked(code.subtract(code.bits(start).like(0), code.bits(start)), slack);
                 give(&[code.add(start, padding)]);

@@ -1,10 +1,11 @@
 //! Reductions and scans within a warp. Both merge pairs of neighbouring segments, one index bit at a time.
 
+use super::thread::{Thread, kind_of, not_lowered};
 use crate::emit::code::Scalar;
-use super::{
-    thread::{Thread, kind_of, not_lowered},
+use crate::{
+    collectives::is_commutative,
+    emit::control::{self},
 };
-use crate::{collectives::is_commutative, emit::control::{self}};
 use itertools::{Itertools, izip};
 use tilec_dialect::{
     Error,

@@ -73,6 +73,10 @@ impl<'c> Thread<'_, 'c> {
         for (argument, offset) in fields.iter().filter_map(|(_, argument)| *argument).zip((0..).step_by(8)) {
             self.code.effect("llvm.store", "", &[argument, buffer.plus(offset)], None);
         }
-        self.code.call("vprintf", &[self.string(&fields.iter().map(|(text, _)| text).join("")), buffer], Some(Kind::I32));
+        self.code.call(
+            "vprintf",
+            &[self.string(&fields.iter().map(|(text, _)| text).join("")), buffer],
+            Some(Kind::I32),
+        );
     }
 }

@@ -1,9 +1,7 @@
 //! Loads, stores and atomics in global memory. They are inline PTX, since LLVM cannot predicate them.
 
+use super::thread::{Thread, kind_of};
 use crate::emit::code::{Kind, Order, Scalar};
-use super::{
-    thread::{Thread, kind_of},
-};
 use crate::{analysis::Masking, hardware::target::Feature};
 use itertools::{Itertools, chain};
 use rustc_hash::FxHashMap;

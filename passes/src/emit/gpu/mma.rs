@@ -1,9 +1,7 @@
 //! Matrix products whose factors are in registers: `mma.sync`, or single multiply-adds.
 
+use super::thread::{Registers, Thread, kind_of};
 use crate::emit::code::{Kind, Scalar};
-use super::{
-    thread::{Registers, Thread, kind_of},
-};
 use crate::hardware::mma::{COLUMN_BITS, Instruction, Product};
 use itertools::{Itertools, chain, iproduct};
 use tilec_dialect::{

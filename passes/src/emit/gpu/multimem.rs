@@ -1,10 +1,7 @@
 //! Accesses that reach the memory of several GPUs at once. They move no less than a word.
 
+use super::{global::Request, thread::Thread};
 use crate::emit::code::{Kind, Scalar};
-use super::{
-    global::Request,
-    thread::Thread,
-};
 use crate::hardware::WORD_BYTES;
 use tilec_dialect::{
     cuda_tile::{Number, Signedness::Unsigned},

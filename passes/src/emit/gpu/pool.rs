@@ -1,9 +1,10 @@
 //! Global memory of a block's own, for `alloca` and tensor maps. A kernel has no hidden parameters, so the
 //! memory is a slot of a global pool, which the block locks at its start and frees when it returns.
 
-use crate::emit::code::{Kind, Scalar};
-use super::{
-    thread::Thread,
+use super::thread::Thread;
+use crate::emit::{
+    allocated,
+    code::{Kind, Scalar},
 };
 use crate::{hardware::tma::TENSOR_MAP_BYTES, kernel::Kernel};
 use rustc_hash::FxHashMap;
@@ -11,7 +12,7 @@ use tilec_dialect::{
     Error,
     cuda_tile::{Signedness::Unsigned, ops::Alloca},
     ir::prelude::*,
-    tile_gpu::{Shaped, ops::TensorMap},
+    tile_gpu::ops::TensorMap,
 };
 
 /// More than the blocks that any GPU runs at once. With fewer slots, a block may wait for one.
@@ -34,10 +35,7 @@ impl Shares {
         let mut shares = Self { alignment: MIN_ALIGNMENT, ..Self::default() };
         for op in kernel.ops() {
             let (bytes, alignment) = match Alloca::of(op) {
-                Some(op) => {
-                    let element_bytes = u64::from(Shaped::of(op.result()).element().stride());
-                    ((op.num_elem() as u64).saturating_mul(element_bytes), element_bytes.max(op.alignment() as u64))
-                }
+                Some(op) => allocated(op),
                 None if op.full_name() == TensorMap::NAME => (TENSOR_MAP_BYTES.into(), TENSOR_MAP_BYTES.into()),
                 None => continue,
             };

@@ -1,10 +1,10 @@
 //! Reads, writes and asynchronous copies of shared memory.
 
-use crate::emit::code::{Code, Kind, Scalar};
 use super::{
     global::vectors,
     thread::{Thread, kind_of},
 };
+use crate::emit::code::{Code, Kind, Scalar};
 use crate::{
     analysis::{Masking, affine_offsets},
     hardware::{

@@ -1,7 +1,7 @@
 //! The walk over a kernel.
 
-use crate::emit::code::{Code, Kind, Label, Scalar};
 use super::pool::{Shares, Slot};
+use crate::emit::code::{Code, Kind, Label, Scalar};
 use crate::emit::{
     control::{self, Exits, Walk},
     plain_location, scalar,
@@ -55,7 +55,8 @@ pub fn emit<'c>(kernel: Kernel<'c>, symbols: &Symbols<'c>) -> Result<(), Error> 
     let passed = parameters.iter().map(|&parameter| kind_of(parameter));
     let passed = passed.map(|kind| if kind == Kind::I1 { Kind::I8 } else { kind }).collect_vec();
     let attributes = format!(", gpu.kernel, nvvm.kernel, nvvm.reqntid = array<i32: {}, 1, 1>", block.threads());
-    let code = Code::in_function(symbols, symbols.function(name, &passed.iter().join(", "), None, &attributes, location));
+    let code =
+        Code::in_function(symbols, symbols.function(name, &passed.iter().join(", "), None, &attributes, location));
 
     let shares = Shares::of(kernel)?;
     let shared_bytes = total_bytes(kernel)?.max(if shares.is_empty() { 0 } else { WORD_BYTES });
@@ -282,8 +283,7 @@ impl<'c> Thread<'_, 'c> {
     }
 
     fn map(&self, op: ops::Map<'c>) -> Result<(), Error> {
-        let function =
-            scalar::Function::of(&self.code, op).ok_or_else(|| not_lowered(op.operation()))?;
+        let function = scalar::Function::of(&self.code, op).ok_or_else(|| not_lowered(op.operation()))?;
         let inputs = op.inputs().into_iter().map(|input| self.get(input)).collect_vec();
         let mut known = FxHashMap::default();
         let apply = |register: usize| {

@@ -1,10 +1,8 @@
 //! Tensor maps, the copies that they describe, and the `mbarrier`s that signal their end. The first
 //! warp does all but the waiting.
 
+use super::thread::Thread;
 use crate::emit::code::{Kind, Scalar};
-use super::{
-    thread::Thread,
-};
 use crate::hardware::{VECTOR_BYTES, tma::TENSOR_MAP_BYTES, wgmma::unswizzled};
 use crate::memory::is_read_by_threads;
 use itertools::Itertools;

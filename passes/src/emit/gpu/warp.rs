@@ -1,9 +1,7 @@
 //! Changes of layout within a warp: renamed registers, then selects, then shuffles.
 
+use super::thread::{Thread, not_lowered};
 use crate::emit::code::Scalar;
-use super::{
-    thread::{Thread, not_lowered},
-};
 use crate::hardware::exchange::{Exchange, Wanted};
 use tilec_dialect::{
     Error,

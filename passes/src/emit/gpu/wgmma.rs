@@ -1,10 +1,10 @@
 //! Matrix products that a warpgroup starts, on factors in shared memory, and later waits for.
 
-use crate::emit::code::{Kind, Scalar};
 use super::{
     mma::factor_types,
     thread::{Thread, kind_of},
 };
+use crate::emit::code::{Kind, Scalar};
 use crate::hardware::{
     VECTOR_BYTES,
     mma::{Product, WARPGROUP_ROW_BITS, WARPGROUP_THREAD_BITS},

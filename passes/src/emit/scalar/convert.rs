@@ -111,7 +111,9 @@ impl<'a, 'c> Converter<'a, 'c> {
         match format.top {
             Top::Numbers => finite,
             Top::OneNan => code.select(code.equals(magnitude, format.nan()), Scalar::float(f32::NAN), finite),
-            Top::Ieee => code.select(is_special, code.bitcast(code.or(placed, Scalar::int(F32_INFINITY)), Kind::F32), finite),
+            Top::Ieee => {
+                code.select(is_special, code.bitcast(code.or(placed, Scalar::int(F32_INFINITY)), Kind::F32), finite)
+            }
         }
     }
 

@@ -1,6 +1,9 @@
 //! Float arithmetic. LLVM's ops serve the defaults. A GPU has PTX for the other roundings and libdevice for the rest.
 
-use super::{convert::{Converter, rounding_suffix}, cpu};
+use super::{
+    convert::{Converter, rounding_suffix},
+    cpu,
+};
 use crate::{
     emit::code::{Code, Kind, Scalar},
     hardware::target::Feature,
@@ -67,10 +70,12 @@ pub fn apply<'c>(
         Op::TanH(op) if number != Number::F64 && op.rounding_mode() == Approx && !converter.is_cpu() => {
             math.instruction("tanh", Approx, false)
         }
-        Op::Exp(op) if number != Number::F64 && op.rounding_mode() == Approx && !converter.is_cpu() => math.widely(NearestEven, |wide| {
-            let power = code.binary("llvm.fmul", wide[0], Scalar::float(std::f32::consts::LOG2_E));
-            code.instruction("ex2.approx.f32", &[power], Kind::F32)
-        }),
+        Op::Exp(op) if number != Number::F64 && op.rounding_mode() == Approx && !converter.is_cpu() => {
+            math.widely(NearestEven, |wide| {
+                let power = code.binary("llvm.fmul", wide[0], Scalar::float(std::f32::consts::LOG2_E));
+                code.instruction("ex2.approx.f32", &[power], Kind::F32)
+            })
+        }
         Op::Exp2(_)
         | Op::Rsqrt(_)
         | Op::TanH(_)
@@ -136,11 +141,7 @@ impl<'c> Arithmetic<'_, 'c> {
             }
             let rounding = if kind == Kind::F64 && matches!(rounding, Approx | Full) { NearestEven } else { rounding };
             let flush = if flushes && kind == Kind::F32 { ".ftz" } else { "" };
-            code.instruction(
-                &format!("{opcode}.{}{flush}.{kind}", rounding_suffix(rounding)),
-                wide,
-                kind,
-            )
+            code.instruction(&format!("{opcode}.{}{flush}.{kind}", rounding_suffix(rounding)), wide, kind)
         })
     }
 

@@ -41,7 +41,12 @@ fn rounded<'c>(
 }
 
 /// `opcode` is PTX's.
-pub fn arithmetic<'c>(code: &Code<'_, 'c>, opcode: &str, operands: &[Scalar<'c>], rounding: RoundingMode) -> Scalar<'c> {
+pub fn arithmetic<'c>(
+    code: &Code<'_, 'c>,
+    opcode: &str,
+    operands: &[Scalar<'c>],
+    rounding: RoundingMode,
+) -> Scalar<'c> {
     let name = match opcode {
         "add" => "llvm.fadd",
         "sub" => "llvm.fsub",

@@ -1,0 +1,36 @@
+//! Takes a module of Tile IR to LLVM IR for a CPU.
+
+use crate::{Error, host::Machine, translate};
+use inkwell::{context::Context as LlvmContext, module::Module as LlvmModule};
+use melior::{Context, ir::Module};
+use tilec_dialect::root;
+use tilec_passes::Vectors;
+
+pub use tilec_passes::CpuKernel;
+
+/// The lowering has already fused, vectorized and unrolled. It leaves what an inner loop does not change to LLVM.
+const PIPELINE: &str = concat!(
+    "function(lower-expect,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,",
+    "loop-mssa(licm),early-cse,adce,simplifycfg)",
+);
+
+/// Lowers and optimizes `module`. Each kernel's function runs the blocks `first..end` of a grid, and gives 0, or 1 once
+/// an assertion has failed and said so. It takes eight bytes for each argument, three `i32`s for the grid, and scratch
+/// memory of its thread's own that is aligned to 64 bytes.
+pub fn to_llvm<'c, 'l>(
+    context: &'c Context,
+    module: &Module<'c>,
+    machine: &Machine,
+    line_info: bool,
+    llvm_context: &'l LlvmContext,
+) -> Result<(LlvmModule<'l>, Vec<CpuKernel>), Error> {
+    let vectors = Vectors::best(|feature| machine.has_feature(feature));
+    let (modules, kernels) = tilec_passes::lower_to_cpu(context, root(module), vectors)?;
+    if line_info {
+        translate::add_debug_scopes(context, root(module), "LineTablesOnly")?;
+    }
+    let llvm = translate::joined(context, modules, llvm_context)?;
+    machine.adopt(&llvm);
+    machine.run_passes(&llvm, PIPELINE)?;
+    Ok((llvm, kernels))
+}
