@@ -1,10 +1,15 @@
 //! What a kernel expects of its arguments.
 
 use crate::Error;
+use melior::ir::{
+    Module,
+    attribute::{DenseI32ArrayAttribute, StringAttribute},
+};
 use std::fmt;
 use tilec_dialect::{
     cuda_tile::{Number, attributes, ops, types},
     ir::prelude::*,
+    root,
 };
 
 pub struct Entry {
@@ -113,4 +118,20 @@ impl Assumed {
             }
         }
     }
+}
+
+/// The block size of an entry that is lowered for a GPU.
+pub fn required_block(lowered: &Module, entry: &str) -> Option<[u32; 3]> {
+    let is_entry = |function: &OpRef| {
+        function.attribute("sym_name").and_then(StringAttribute::try_from).is_ok_and(|name| name.value() == entry)
+    };
+    let threads = members(lowered).into_iter().filter(is_entry).find_map(|f| f.attribute("nvvm.reqntid").ok())?;
+    let threads = DenseI32ArrayAttribute::try_from(threads).ok()?;
+    Some([0, 1, 2].map(|axis| threads.element(axis).unwrap_or(1) as u32))
+}
+
+/// The functions and globals of each `cuda_tile.module` and `gpu.module`.
+pub fn members<'c>(module: &Module<'c>) -> Vec<OpRef<'c>> {
+    let children = |parent: OpRef<'c>| parent.bodies().into_iter().flat_map(BlockExt::ops);
+    children(root(module)).flat_map(children).collect()
 }

@@ -14,6 +14,8 @@ pub enum Error {
     Llvm(String),
     #[error("{0}")]
     Machine(String),
+    #[error("{0}")]
+    Export(String),
     #[error("cannot find {name}: run {INSTALL}, or set CUDA_HOME to a CUDA toolkit or {variable} to the file")]
     NotInstalled { name: &'static str, variable: &'static str },
     #[error("{variable} names {}, which is not a file", path.display())]

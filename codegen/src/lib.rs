@@ -4,6 +4,7 @@ mod backend;
 pub mod cpu;
 pub mod entry;
 mod error;
+pub mod export;
 mod ffi;
 pub mod host;
 pub mod jit;

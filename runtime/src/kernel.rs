@@ -1,12 +1,11 @@
 //! One entry of a module, as PTX that is ready to launch.
 
 use crate::{Entry, Error, Parameter};
-use melior::ir::{
-    Module,
-    attribute::{DenseI32ArrayAttribute, StringAttribute},
+use tilec_codegen::{
+    Options,
+    entry::{members, required_block},
 };
-use tilec_codegen::Options;
-use tilec_dialect::{cuda_tile::ops, ir::prelude::*, root};
+use tilec_dialect::cuda_tile::ops;
 use tilec_passes::Target;
 
 pub struct Kernel {
@@ -59,19 +58,4 @@ fn choose<T: Copy>(entries: Vec<(&str, T)>, wanted: Option<&str>) -> Result<T, E
         (Some(wanted), _) => (entries.iter().find(|&&(name, _)| name == wanted).map(|&(_, entry)| entry))
             .ok_or(Error::UnknownEntry { name: wanted.to_owned(), known }),
     }
-}
-
-fn required_block(lowered: &Module, entry: &str) -> Option<[u32; 3]> {
-    let is_entry = |function: &OpRef| {
-        function.attribute("sym_name").and_then(StringAttribute::try_from).is_ok_and(|name| name.value() == entry)
-    };
-    let threads = members(lowered).into_iter().filter(is_entry).find_map(|f| f.attribute("nvvm.reqntid").ok())?;
-    let threads = DenseI32ArrayAttribute::try_from(threads).ok()?;
-    Some([0, 1, 2].map(|axis| threads.element(axis).unwrap_or(1) as u32))
-}
-
-/// The functions and globals of each `cuda_tile.module` and `gpu.module`.
-fn members<'c>(module: &Module<'c>) -> Vec<OpRef<'c>> {
-    let children = |parent: OpRef<'c>| parent.bodies().into_iter().flat_map(BlockExt::ops);
-    children(root(module)).flat_map(children).collect()
 }

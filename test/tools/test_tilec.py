@@ -125,6 +125,11 @@ def test_writes_through_a_link_and_keeps_permissions(folder):
         ("axpy.mlir -o old.cubin --emit=sass", "possible values: cubin, ptx, llvm"),
         ("axpy.mlir -o old.cubin -O4", "invalid value '4'"),
         ("axpy.mlir -o old.cubin --fast", "unexpected argument '--fast'"),
+        ("axpy.mlir -o old.cubin --preview=simt -l a.ltoir -l b.ltoir", "--preview=simt asks for a preview feature"),
+        ("axpy.mlir -o old.cubin -l a.ltoir", "-l links SIMT code"),
+        ("axpy.mlir -o old.cubin --sanitize=memcheck", "no --sanitize"),
+        ("axpy.mlir -o old.cubin --apply-controls=a.acf", "no --apply-controls"),
+        ("axpy.mlir -o old.cubin --cpu=x86-64", "--cpu and --features need --emit=object"),
         ("axpy.mlir", "-o FILE"),
         ("axpy.mlir -o axpy.mlir", "would overwrite the input"),
         ("axpy.mlir -o absent/k.cubin", "cannot write absent/k.cubin"),
@@ -182,3 +187,31 @@ def test_one_variable_leads_to_the_whole_toolkit(folder, installed_elsewhere, va
 )
 def test_a_broken_toolkit(folder, variable, value, cause):
     assert cause in folder.refuse("tilec - -o k.cubin", stdin=SINE.encode(), **{variable: value})
+
+
+def test_device_debug_records_lines_and_does_not_optimize(folder, bytecode):
+    for name, flags in [
+        ("cutile", "-O0 --device-debug"),
+        ("short", "-g"),
+        ("lines", "-O0 --lineinfo"),
+        ("fast", "-g -O3"),
+    ]:
+        folder.run(f"tilec k.tilebc -o {name}.cubin --gpu-name sm_90 {flags}")
+    assert 'elementwise.py", line' in folder.run("nvdisasm --print-line-info cutile.cubin")
+    cubins = [(folder / f"{name}.cubin").read_bytes() for name in ("cutile", "short", "lines", "fast")]
+    assert cubins[0] == cubins[1] == cubins[2] != cubins[3]
+
+
+def test_the_version_tells_builds_apart(folder):
+    """cuTile Python's cache of cubins is keyed by it."""
+    assert re.fullmatch(r"tilec [\d.]+ \(source [0-9a-f]{16}\)\n", folder.run("tilec --version"))
+
+
+def test_lists_the_versions_of_bytecode(folder):
+    assert folder.run("tilec --list-versions") == "13.1\n13.2\n13.3\n13.4\n13.5\n"
+
+
+def test_the_host_does_not_change_a_cubin(folder):
+    folder.run("tilec axpy.mlir -o plain.cubin")
+    folder.run("tilec axpy.mlir -o hosted.cubin --host-arch=aarch64 --host-os=linux")
+    assert (folder / "plain.cubin").read_bytes() == (folder / "hosted.cubin").read_bytes()
