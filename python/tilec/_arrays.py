@@ -33,7 +33,11 @@ class _Adopted:
         return self.capsule
 
 
-def _adopt_numpy(array: Any, copies: list[Copy]) -> _Adopted:
+# cuTile's messages name an argument's type.
+_Array, _Tensor = (type(name, (_Adopted,), {"__slots__": ()}) for name in ("array", "Tensor"))
+
+
+def _adopt_numpy(array: Any, copies: list[Copy]) -> Any:
     try:
         capsule = array.__dlpack__()
     except BufferError:
@@ -43,8 +47,8 @@ def _adopt_numpy(array: Any, copies: list[Copy]) -> _Adopted:
             raise BufferError("cuTile takes no negative strides") from None
         if array.dtype.name not in _TYPE_CODES:
             raise
-        return _Adopted(array, array.view(f"u{array.itemsize}").__dlpack__(), _TYPE_CODES[array.dtype.name])
-    return _Adopted(array, capsule)
+        return _Array(array, array.view(f"u{array.itemsize}").__dlpack__(), _TYPE_CODES[array.dtype.name])
+    return _Array(array, capsule)
 
 
 def _writable_copy(array: Any, copies: list[Copy]) -> Any:
@@ -77,9 +81,9 @@ class _Adopters(dict[type, Adopter | None]):
         if torch and issubclass(kind, torch.Tensor):
             # Unlike `__dlpack__`, this takes a tensor that requires a gradient.
             export = torch.utils.dlpack.to_dlpack
-            return lambda tensor, _: _Adopted(tensor, export(tensor))
+            return lambda tensor, _: _Tensor(tensor, export(tensor))
         if hasattr(kind, "__dlpack__"):
-            return lambda array, _: _Adopted(array, array.__dlpack__())
+            return lambda array, _: _Array(array, array.__dlpack__())
         if hasattr(kind, "__cuda_array_interface__"):
             return _refuse
         if kind is tuple or issubclass(kind, list):

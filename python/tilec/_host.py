@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ctypes
+import multiprocessing
 from typing import Any
 
 import cuda.tile as ct
 from cuda.tile import _cext, _compile
 from cuda.tile._exception import Loc
+from cuda.tile.tune import _tune_utils
 
 from tilec import _native
 from tilec._arrays import Copy, adopt_arguments, place_in_simulator
@@ -24,13 +26,17 @@ def launch(stream: object, grid: tuple[int, ...], kernel: Any, kernel_args: tupl
     _run(grid, kernel, kernel_args, options, None)
 
 
-def _run(grid: object, kernel: Any, arguments: Any, options: dict[str, Any], time: ctypes.c_double | None) -> None:
+def _run(
+    grid: object, kernel: Any, arguments: Any, options: dict[str, Any], time: Any, seconds: float | None = None
+) -> None:
     simulated = _simulated
     copies: list[Copy] = []
     adopted = adopt_arguments(arguments, copies)
     if simulated:
         place_in_simulator(kernel, adopted)
     _launch(0, grid, kernel, adopted, **options)
+    if seconds is not None:
+        _try_in_a_fork(simulated, seconds)
     if report := _finish(simulated, time):
         raise kernel_error(report.decode())
     for copy, original in copies:
@@ -42,6 +48,25 @@ def _benchmark(stream: object, grid: object, kernel: Any, arguments: Any, flush_
     microseconds = ctypes.c_double()
     _run(grid, kernel, arguments, {}, microseconds)
     return microseconds.value
+
+
+def _benchmark_with_timeout(
+    stream: object, grid: object, kernel: Any, pyargs: Any, timeout_sec: float, flush_l2: bool = True
+) -> tuple[float, None]:
+    microseconds = ctypes.c_double()
+    _run(grid, kernel, pyargs, {}, microseconds, timeout_sec)
+    return microseconds.value, None
+
+
+def _try_in_a_fork(simulated: bool, seconds: float) -> None:
+    """A kernel can be stopped only with its process."""
+    trial = multiprocessing.get_context("fork").Process(target=_finish, args=(simulated, None))
+    trial.start()
+    trial.join(seconds)
+    if trial.is_alive():
+        trial.kill()
+        trial.join()
+        raise _tune_utils.TileLaunchTimeoutError(f"the kernel has not finished in {seconds} s")
 
 
 def _compile_for_host(kernel: Any, signature: Any, context: Any, capability: tuple[int, int] | None = None) -> Any:
@@ -56,17 +81,17 @@ def _compile_for_host(kernel: Any, signature: Any, context: Any, capability: tup
         return_bytecode=True,
         return_cubin=False,
     )
-    bytecode, name, image = bytes(compiled.bytecode), compiled.kernel_signatures[0].symbol, ctypes.c_void_p()
+    bytecode, name, image = bytes(compiled.bytecode), compiled.kernel_signatures[0].symbol, _native.Image()
     if error := _native.compile(bytecode, len(bytecode), name.encode(), _simulated, image):
         raise ct.TileCompilerExecutionError(None, error.decode(), Loc.unknown(), "", None)
-    return bytes(image), name, None, ()
+    # The last is a list of tensor maps up to cuTile 1.6, and then a tuple of libraries.
+    return bytes(image), name, None, getattr(compiled, "library_lifecycle_providers", [])
 
 
 _REPLACEMENTS = {
     _launch: launch,
     _cext._benchmark: _benchmark,
-    # None makes the autotuner time a kernel in this process.
-    _cext._export_ipc_benchmark_payload: lambda *_: None,
+    _tune_utils.benchmark_with_timeout: _benchmark_with_timeout,
     _constraints: lambda kernel, arguments, convention: _constraints(
         kernel, adopt_arguments(arguments, []), convention
     ),

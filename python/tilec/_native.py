@@ -12,6 +12,8 @@ PROGRAMS = _PACKAGE / "bin" if (_PACKAGE / "bin").exists() else _PACKAGE.parents
 LIBRARY = PROGRAMS / "libtilec_python.so"
 
 _WITHOUT_GIL, _WITH_GIL = ctypes.CDLL(str(LIBRARY)), ctypes.PyDLL(str(LIBRARY))
+Image = c_uint8 * 16
+"""What stands for a cubin."""
 _Outcome = c_char_p
 """None, or what went wrong."""
 
@@ -25,5 +27,5 @@ gpu_driver = _declare(_WITH_GIL.tilec_gpu_driver, c_void_p, c_void_p)
 host_driver = _declare(_WITH_GIL.tilec_host_driver, _Outcome, c_char_p, POINTER(c_void_p))
 adopt = _declare(_WITH_GIL.tilec_adopt, _Outcome, py_object, c_uint8)
 place = _declare(_WITH_GIL.tilec_place, None, POINTER(py_object), POINTER(c_char_p), c_size_t)
-compile = _declare(_WITHOUT_GIL.tilec_compile, _Outcome, c_char_p, c_size_t, c_char_p, c_bool, POINTER(c_void_p))
+compile = _declare(_WITHOUT_GIL.tilec_compile, _Outcome, c_char_p, c_size_t, c_char_p, c_bool, POINTER(Image))
 finish = _declare(_WITHOUT_GIL.tilec_finish, _Outcome, c_bool, POINTER(c_double))

@@ -82,6 +82,16 @@ class _Generator(metaclass=_GeneratorType):
     pass
 
 
+def _with_out_dtype(multiply: Callable[..., Any]) -> Callable[..., Any]:
+    """torch has this argument only for a GPU."""
+
+    @functools.wraps(multiply)
+    def multiply_as(input: Any, mat2: Any, out_dtype: Any = None, **options: Any) -> Any:
+        return multiply(_to(input, dtype=out_dtype), _to(mat2, dtype=out_dtype), **options)
+
+    return multiply_as
+
+
 def _capability(device: object = None) -> tuple[int, int]:
     from cuda.tile._cext import get_compute_capability
 
@@ -113,6 +123,7 @@ def _emulate_tensors() -> None:
     _device.DeviceContext.__init__ = lambda self, device: choose_default(self, "cpu" if _is_gpu(device) else device)
 
     torch.Generator = _Generator
+    torch.mm, torch.bmm = _with_out_dtype(torch.mm), _with_out_dtype(torch.bmm)
     tensor.to = _move
     tensor.cuda = lambda self, device=None, non_blocking=False, **options: _moved(self, True, **options)
     tensor.cpu = lambda self, **options: (

@@ -19,7 +19,7 @@ def filled(blocks=1):
 """
 
 
-@pytest.mark.parametrize(("device", "program"), [("sim", "launches"), ("sim", "reports")])
+@pytest.mark.parametrize(("device", "program"), [("cpu", "launches"), ("sim", "launches"), ("sim", "reports")])
 def test_programs(folder, python, device, program):
     folder.run(f"{python} -m tilec --device={device} -m pytest -p no:cacheprovider {PROGRAMS / program}.py")
 
@@ -41,6 +41,13 @@ def test_child_processes_use_the_same_device_and_keep_their_sitecustomize(folder
         "subprocess.run([sys.executable, 'child.py'], check=True)"
     )
     assert folder.run(f"{python} main.py") == "customized\n[7, 7, 7, 7]\n"
+
+
+def test_the_cpu_needs_no_toolkit_and_the_simulator_can_take_over(folder, python):
+    program = "import tilec\ntilec.install('cpu')\nprint(filled(), max(filled(2)) > 6)\ntilec.install('sim')\nfilled(2)"
+    (folder / "main.py").write_text(KERNEL + program)
+    done = folder.start(f"{python} main.py", TILEC_PTXAS="absent", TILEC_LIBDEVICE="absent")
+    assert done.stdout == b"[7, 7, 7, 7] True\n" and b"KernelError: " in done.stderr and b": race: " in done.stderr
 
 
 def test_a_program_for_cupy_runs_unchanged(folder, python):

@@ -41,7 +41,7 @@ def test_each_tool_runs(folder, programs):
     assert "cannot read absent" in folder.refuse(f"'{programs}/tilec' absent -o out.cubin")
 
 
-@pytest.mark.parametrize("device", ["sim"])
+@pytest.mark.parametrize("device", ["cpu", "sim"])
 def test_the_readmes_example(folder, programs, device):
     assert folder.run(f"'{programs}/python' -m tilec --device={device} {EXAMPLE}") == "[1994. 1996. 1998.]\n"
 

@@ -12,6 +12,8 @@ import pytest
 from cuda.tile import _compile
 from cuda.tile import launch as imported_launch
 
+import tilec
+
 
 @ct.kernel
 def copy(source, result):
@@ -147,13 +149,14 @@ def test_threads_keep_their_own_lists():
     assert totals == [0, 50, 100, 150]
 
 
-def test_a_failed_assertion_is_an_exception_and_the_next_launch_works():
+def test_a_failed_assertion_is_an_exception_and_the_next_launch_works(capfd):
     @ct.kernel
     def only_first():
         ct.assert_(ct.bid(0) == 0, "a later block")
 
-    with pytest.raises(RuntimeError, match="a later block"):
+    with pytest.raises(tilec.KernelError) as raised:
         ct.launch(None, (2,), only_first, ())
+    assert "a later block" in str(raised.value) + "".join(capfd.readouterr())
     ct.launch(None, (1,), only_first, ())
 
 
@@ -179,3 +182,15 @@ def test_the_autotuner(timeout):
     )
     assert {success.config for success in tuned.successes} == {16, 64} and tuned.best.mean_us > 0
     assert result.all()
+
+
+def test_the_autotuner_outlives_a_kernel_that_never_ends():
+    @ct.kernel
+    def wait(flag):
+        while ct.atomic_add(flag, 0, 0) == 0:
+            pass
+
+    tuned = ct.tune.exhaustive_search(
+        [0, 1], None, lambda _: (1,), wait, lambda flag: (np.full(1, flag, "i4"),), single_run_timeout_sec=3
+    )
+    assert tuned.best.config == 1 and [failure[0] for failure in tuned.failures] == [0]

@@ -2,7 +2,7 @@
 
 use super::{
     Launch, PENDING,
-    kernel::{HostKernel, bytes_of},
+    kernel::{HostKernel, Image, MAGIC, bytes_of},
 };
 use crate::{
     GetProcAddress,
@@ -122,8 +122,11 @@ driver! {
         PENDING.with_borrow_mut(|pending| pending.lists = Some((slice::from_raw_parts(words, bytes / 8).to_vec(), address)))
     }
 
-    fn cuLibraryLoadData(library: &mut *const HostKernel, image: *const *const HostKernel) {
-        *library = image.read_unaligned()
+    fn cuLibraryLoadData(library: &mut *const HostKernel, image: *const Image) {
+        if (*image).magic != MAGIC {
+            return CUDA_ERROR_NOT_SUPPORTED;
+        }
+        *library = (*image).kernel
     }
     fn cuLibraryGetKernel(kernel: &mut *const HostKernel, library: *const HostKernel) { *kernel = library }
     fn cuLibraryUnload(library: *const HostKernel) { Arc::decrement_strong_count(library) }

@@ -1,23 +1,33 @@
 //! A kernel that can run on either device. It is compiled for each when it first runs there.
 
 use crate::outcome::{Outcome, outcome};
-use anyhow::{Result, anyhow, bail};
+use anyhow::Result;
 use std::{
     ffi::{CStr, c_char},
     io, slice,
     sync::{Arc, OnceLock},
 };
-use tilec_runtime::{Kernel, Parameter};
+use tilec_runtime::{CpuKernel, Kernel, Parameter};
 use tilec_simulator::{Argument, Buffer, Launch, Module};
 
 pub struct HostKernel {
     bytecode: Vec<u8>,
     name: String,
     pub parameters: Vec<Parameter>,
+    cpu: OnceLock<CpuKernel>,
     simulated: OnceLock<(Kernel, Module)>,
 }
 
-/// Compiles an entry for one device. `image` receives what stands for its cubin, which must be loaded exactly once.
+/// What stands for a cubin. It owns its kernel, so it is loaded exactly once.
+#[repr(C, packed)]
+pub struct Image {
+    pub magic: [u8; 8],
+    pub kernel: *const HostKernel,
+}
+
+pub const MAGIC: [u8; 8] = *b"tilec-in";
+
+/// Compiles an entry for one device.
 ///
 /// # Safety
 /// `bytecode` has `length` bytes, and `name` is a C string.
@@ -27,15 +37,16 @@ unsafe extern "C" fn tilec_compile(
     length: usize,
     name: *const c_char,
     simulated: bool,
-    image: &mut *const HostKernel,
+    image: &mut Image,
 ) -> Outcome {
     // SAFETY: the caller's promise.
     let (bytecode, name) = unsafe { (slice::from_raw_parts(bytecode, length).to_vec(), CStr::from_ptr(name)) };
     outcome(|| {
         let name = name.to_str()?.to_owned();
-        let mut kernel = HostKernel { bytecode, name, parameters: Vec::new(), simulated: OnceLock::new() };
+        let mut kernel =
+            HostKernel { bytecode, name, parameters: Vec::new(), cpu: OnceLock::new(), simulated: OnceLock::new() };
         kernel.parameters = kernel.prepare(simulated)?.to_vec();
-        *image = Arc::into_raw(Arc::new(kernel));
+        *image = Image { magic: MAGIC, kernel: Arc::into_raw(Arc::new(kernel)) };
         Ok(())
     })
 }
@@ -47,10 +58,11 @@ fn compiled<T>(slot: &OnceLock<T>, compile: impl FnOnce() -> Result<T>) -> Resul
 impl HostKernel {
     /// Compiles the kernel unless that has been done.
     pub fn prepare(&self, simulated: bool) -> Result<&[Parameter]> {
-        if !simulated {
-            bail!("there is no CPU back end yet");
-        }
-        Ok(&self.for_simulator()?.0.entry.parameters)
+        Ok(if simulated { &self.for_simulator()?.0.entry.parameters } else { &self.for_cpu()?.entry.parameters })
+    }
+
+    fn for_cpu(&self) -> Result<&CpuKernel> {
+        compiled(&self.cpu, || Ok(CpuKernel::compile(&self.bytecode, &self.name, Some(&self.name))?))
     }
 
     fn for_simulator(&self) -> Result<&(Kernel, Module)> {
@@ -68,8 +80,9 @@ impl HostKernel {
 
     /// # Safety
     /// The kernel keeps within live memory.
-    pub unsafe fn run(&self, _grid: [u32; 3], _arguments: &[u64]) -> Result<()> {
-        Err(anyhow!("there is no CPU back end yet"))
+    pub unsafe fn run(&self, grid: [u32; 3], arguments: &[u64]) -> Result<()> {
+        // SAFETY: cuTile has specialized the kernel for these very arguments.
+        Ok(unsafe { self.for_cpu()?.launch(grid, arguments) }?)
     }
 
     pub fn simulate(&self, grid: [u32; 3], arguments: &[u64], buffers: Vec<Buffer>) -> Result<()> {
