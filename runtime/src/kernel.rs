@@ -1,6 +1,7 @@
 //! One entry of a module, as PTX that is ready to launch.
 
 use crate::{Entry, Error, Parameter};
+use melior::ir::Module;
 use tilec_codegen::{
     Options,
     entry::{members, required_block},
