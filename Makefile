@@ -15,9 +15,10 @@ export PATH := $(CURDIR)/target/release:$(abspath $(VENV))/bin:$(abspath $(VENV)
 
 BUILD_PACKAGES := cmake g++ libclang-22-dev libmlir-22-dev libpolly-22-dev libzstd-dev llvm-22-dev llvm-22-tools \
 	mlir-22-tools ninja-build python3-venv valgrind zlib1g-dev
+CROSS_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 python = $(patsubst %,$(VENV)/%.installed,$(1))
 
-.PHONY: build wheel demo test sweep round-trip tosa lint gpu-check bench packages clean
+.PHONY: build wheel demo test cross sweep round-trip tosa lint gpu-check bench packages clean
 
 build: packages
 	cargo build --release --locked
@@ -31,8 +32,14 @@ demo: build $(call python,demo)
 	python examples/matmul.py
 
 test: wheel $(call python,demo test corpus peer tosa)
+	.ci/install-packages $(CROSS_PACKAGES)
 	cargo test --release --locked
 	pytest --numprocesses=auto
+
+cross: build $(call python,demo test)
+	.ci/install-packages $(CROSS_PACKAGES)
+	python test/export/run_exported.py --target=aarch64
+	python test/export/run_exported.py --target=x86_64 --cpu=x86-64-v3
 
 sweep: build $(call python,demo)
 	python test/random/sweep.py $(SWEEP)
@@ -62,6 +69,7 @@ gpu-check: wheel $(call python,demo peer)
 
 bench: build $(call python,demo test corpus peer)
 	python bench/main_loop.py
+	python bench/call_cost.py
 	python bench/export_corpus.py build/corpus
 	python bench/compare_compilers.py --gpu-name=$(GPU) build/corpus/*.tilebc
 

@@ -16,5 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     println!("cargo::rustc-env=SOURCE_DIGEST={:016x}", digest.finish());
+    // Relocating LLVM's tables at each start would take a quarter of a small compile's time.
+    println!("cargo::rustc-link-arg-bins=-no-pie");
     Ok(())
 }

@@ -20,7 +20,7 @@ pub fn read<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Result<Module
 }
 
 /// Drops a byte order mark, and puts a module around the bare kernels that `tileirdisasm` prints.
-pub(crate) fn as_module_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
+pub fn as_module_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
         return Err("the text is UTF-16; save it as UTF-8".to_owned());
     }

@@ -22,7 +22,7 @@ mod verify;
 
 pub use error::{Error, capture};
 pub use ffi::{context, load_dialects, root, set_location, tile_context};
-pub use input::read;
+pub use input::{as_module_text, read};
 pub use output::{Printing, print};
 pub use position::{Position, debug_scope};
 pub use verify::{check_type, verify};

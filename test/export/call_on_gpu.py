@@ -6,7 +6,7 @@ import threading
 
 import numpy as np
 import tvm_ffi
-from axpy_ffi import axpy
+from axpy_ffi import axpy  # type: ignore[import-not-found]
 
 driver = ctypes.CDLL("libcuda.so.1")
 ctypes.pythonapi.PyCapsule_GetPointer.restype = ctypes.c_void_p

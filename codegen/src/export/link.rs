@@ -25,7 +25,9 @@ fn run(compiler: &str, object: &[u8]) -> io::Result<Vec<u8>> {
         .output()?;
     if !output.status.success() {
         let log = String::from_utf8_lossy(&output.stderr);
-        return Err(io::Error::other(log.lines().next().map_or_else(|| output.status.to_string(), str::to_owned)));
+        return Err(io::Error::other(
+            log.lines().next().map_or_else(|| output.status.to_string(), |line| line.replace("error: ", "")),
+        ));
     }
     fs::read(library)
 }

@@ -17,8 +17,12 @@ pub use link::link_shared;
 pub use names::identifier;
 pub use signature::{Declaration, Signature};
 
-use crate::{Error, Options, entry, ffi, host::Machine};
-use inkwell::{context::Context as LlvmContext, memory_buffer::MemoryBuffer, module::Module as LlvmModule};
+use crate::{Error, Options, cpu, entry, ffi, host::Machine};
+use inkwell::{
+    context::Context as LlvmContext,
+    memory_buffer::MemoryBuffer,
+    module::{Linkage, Module as LlvmModule},
+};
 use melior::{Context, ir::Module};
 use names::Names;
 use source::Source;
@@ -59,15 +63,15 @@ pub fn signatures(module: &Module, source: &[u8], declarations: &[Declaration]) 
         let (name, known) = (&unknown.entry, short_names.join(", "));
         return Err(Error::Export(format!("--signature names '{name}', but the module's entries are {known}")));
     }
-    let mut taken = Names::default();
+    let mut taken = Names(full_names.iter().chain(&short_names).map(|&name| name.to_owned()).collect());
+    let text = tilec_dialect::as_module_text(source).unwrap_or_default();
     let signature = |((entry, full), short): ((ops::Entry, &str), &str)| {
-        let is_free = |name: &str| name == full || !full_names.contains(&name);
-        let name = std::iter::repeat_with(|| taken.claim(short)).find(|name| is_free(name)).unwrap_or_default();
+        let name = if names::is_usable(short) { short.to_owned() } else { taken.claim(short) };
         if is_ffis_own(&name) {
             return Err(Error::Export(format!("cannot export '{full}': TVM FFI keeps that name for itself")));
         }
         let declared = declarations.iter().rfind(|declared| declared.entry == full || declared.entry == short);
-        Signature::of(entry, name, declared, source)
+        Signature::of(entry, name, declared, &text)
     };
     entries.into_iter().zip(full_names.clone()).zip(short_names).map(signature).collect()
 }
@@ -89,6 +93,34 @@ pub fn gpu_object<'c>(
     }
     let llvm_context = ffi::llvm_context();
     host.emit_object(&parse(source, include_str!("cuda.ll"), host, &llvm_context)?)
+}
+
+/// The object that holds the code of `module`, which is not yet lowered, for `host`.
+pub fn cpu_object<'c>(
+    context: &'c Context,
+    module: &Module<'c>,
+    signatures: &[Signature],
+    line_info: bool,
+    host: &Machine,
+) -> Result<Vec<u8>, Error> {
+    let llvm_context = ffi::llvm_context();
+    let (code, kernels) = cpu::to_llvm(context, module, host, line_info, &llvm_context)?;
+    // Only the wrappers' names are seen outside, so that any two libraries can be linked into one program.
+    code.get_globals()
+        .filter(|global| !global.is_declaration())
+        .for_each(|global| global.set_linkage(Linkage::Private));
+    let mut source = Source::default();
+    for (signature, kernel) in signatures.iter().zip(&kernels) {
+        let blocks = format!("tilec.blocks.{}", signature.name);
+        let function = code.get_function(&kernel.function).filter(|_| kernel.name == signature.entry);
+        function.expect("the kernels are the entries, in order").as_global_value().set_name(&blocks);
+        define(&mut source, signature, Device::Cpu, |source| source.launch_on_cpu(&blocks, kernel.scratch_bytes));
+    }
+    ffi::link(&code, parse(source, include_str!("cpu.ll"), host, &llvm_context)?).map_err(Error::Llvm)?;
+    for function in code.get_functions().filter(|function| !function.as_global_value().is_declaration()) {
+        function.set_linkage(Linkage::Internal);
+    }
+    host.emit_object(&code)
 }
 
 fn define(source: &mut Source, signature: &Signature, device: Device, launch: impl FnOnce(&mut Source)) {

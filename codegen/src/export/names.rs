@@ -17,13 +17,13 @@ const RESERVED: &str = "\
     DLTensor _functions error grid grid_x grid_y grid_z int64_t stream";
 
 #[derive(Default)]
-pub struct Names(Vec<String>);
+pub struct Names(pub Vec<String>);
 
 impl Names {
     /// An identifier like `wanted` that is not taken.
     pub fn claim(&mut self, wanted: &str) -> String {
         let mut name = identifier(wanted);
-        while self.0.contains(&name) || RESERVED.split(' ').any(|word| word == name) {
+        while self.0.contains(&name) || !is_usable(&name) {
             name.push('_');
         }
         self.0.push(name.clone());
@@ -31,17 +31,20 @@ impl Names {
     }
 }
 
+pub fn is_usable(name: &str) -> bool {
+    identifier(name) == name && RESERVED.split(' ').all(|word| word != name)
+}
+
 pub fn identifier(text: &str) -> String {
     let name = text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
     // Two underscores start the compilers' own names.
-    let is_good = name.starts_with(|letter: char| !letter.is_ascii_digit()) && !name.starts_with("__");
+    let is_good = name.starts_with(|letter: char| !letter.is_ascii_digit()) && name != "_" && !name.starts_with("__");
     if is_good { name } else { format!("k{name}") }
 }
 
-/// MLIR forgets the name of a parameter, but remembers where it stands.
+/// MLIR forgets the name of a parameter, but remembers where it stands in the text that was parsed.
 pub fn in_source(parameter: Value, source: &[u8]) -> Option<String> {
     let position = Position::of(parameter.location())?;
-    let source = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
     let line = source.split(|&byte| byte == b'\n').nth(position.line.checked_sub(1)?)?;
     let rest = line.get(position.column.checked_sub(1)?..)?.strip_prefix(b"%")?;
     let name = str::from_utf8(rest.split(|byte| b": \t\r".contains(byte)).next()?).ok()?;

@@ -74,7 +74,7 @@ impl FromStr for Declaration {
 }
 
 impl Signature {
-    /// `source` is the file that the entry was read from, where text has the names of its parameters.
+    /// `source` is what the entry was parsed from. Text has the names of its parameters.
     pub(super) fn of(
         op: ops::Entry,
         name: String,

@@ -8,10 +8,10 @@ use std::{
     process::ExitCode,
 };
 use tilec_codegen::{
-    assemble, emit_llvm, emit_ptx,
+    assemble, cpu, emit_llvm, emit_ptx,
     export::{self, Declaration, Device, Format, Signature},
     host::Machine,
-    lower,
+    llvm_context, lower,
 };
 use tilec_dialect::bytecode::Version;
 use tilec_passes::Target;
@@ -124,12 +124,17 @@ fn compile(options: Options) -> Result<()> {
         (Emit::Cubin, _) => assemble(&emit_ptx(&context, &module, &codegen)?, &codegen)?,
         (Emit::Ptx, _) => emit_ptx(&context, &module, &codegen)?.into_bytes(),
         (Emit::Llvm, Device::Cuda) => emit_llvm(&context, &module, &codegen)?.into_bytes(),
-        (Emit::Llvm, Device::Cpu) => bail!("there is no CPU back end yet; give --gpu-name"),
+        (Emit::Llvm, Device::Cpu) => {
+            cpu::to_llvm(&context, &module, &options.host()?, codegen.line_info, &llvm_context())?
+                .0
+                .to_string()
+                .into_bytes()
+        }
         (Emit::Object | Emit::Shared, _) => {
             let host = options.host()?;
             let object = match device {
                 Device::Cuda => export::gpu_object(&context, &module, &signatures, &codegen, &host)?,
-                Device::Cpu => bail!("there is no CPU back end yet; give --gpu-name"),
+                Device::Cpu => export::cpu_object(&context, &module, &signatures, codegen.line_info, &host)?,
             };
             if options.emit == Emit::Shared { export::link_shared(&object, host.architecture)? } else { object }
         }
