@@ -7,6 +7,7 @@ use inkwell::{
     passes::PassBuilderOptions,
     targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple},
 };
+use tilec_dialect::stage;
 
 pub const PARTS: InitializationConfig = InitializationConfig {
     asm_parser: false,
@@ -35,10 +36,12 @@ impl Backend {
     }
 
     pub fn run_passes(&self, module: &Module, pipeline: &str) -> Result<(), Error> {
+        stage::enter("optimize-llvm");
         module.run_passes(pipeline, &self.0, PassBuilderOptions::create()).map_err(Error::llvm)
     }
 
     pub fn emit(&self, module: &Module, kind: FileType) -> Result<Vec<u8>, Error> {
+        stage::enter("llvm-back-end");
         let buffer = self.0.write_to_memory_buffer(module, kind).map_err(Error::llvm)?;
         ffi::take_error().map_err(Error::Llvm)?;
         Ok(buffer.as_slice().to_vec())

@@ -16,24 +16,25 @@ use std::{
     cell::RefCell,
     ffi::{CStr, CString, c_char, c_void},
     mem::ManuallyDrop,
-    process, ptr,
+    ptr,
+    sync::OnceLock,
 };
 
 thread_local! {
     static FIRST_ERROR: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
-/// Makes a failure that LLVM cannot return from, such as an instruction that the GPU lacks, end the process with an
-/// `error:` line and status 1.
-pub fn exit_on_llvm_failure() {
-    extern "C" fn report(reason: *const c_char) {
+/// Has `report` end the process on a failure that LLVM cannot return from, such as an instruction that the GPU lacks.
+pub fn on_llvm_failure(report: fn(&str) -> !) {
+    static REPORT: OnceLock<fn(&str) -> !> = OnceLock::new();
+    extern "C" fn forward(reason: *const c_char) {
         // SAFETY: LLVM passes a C string.
-        let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
-        eprintln!("error: LLVM failed: {}", reason.trim_end());
-        process::exit(1);
+        REPORT.wait()(unsafe { CStr::from_ptr(reason) }.to_string_lossy().trim_end())
     }
-    // SAFETY: the handler does not return into LLVM.
-    unsafe { install_fatal_error_handler(report) }
+    if REPORT.set(report).is_ok() {
+        // SAFETY: the handler does not return into LLVM.
+        unsafe { install_fatal_error_handler(forward) }
+    }
 }
 
 /// A context that keeps its errors for `take_error`. By default LLVM would exit on them.

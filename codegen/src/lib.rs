@@ -16,7 +16,7 @@ pub mod toolkit;
 mod translate;
 
 pub use error::Error;
-pub use ffi::{exit_on_llvm_failure, llvm_context};
+pub use ffi::{llvm_context, on_llvm_failure};
 pub use ptxas::assemble;
 
 use inkwell::module::Module as LlvmModule;

@@ -2,9 +2,11 @@
 
 use crate::{Error, Options, toolkit};
 use std::{fs, io, path::Path, process::Command};
+use tilec_dialect::stage;
 
 /// `options.target` may be a later GPU than the one that `ptx` was emitted for.
 pub fn assemble(ptx: &str, options: &Options) -> Result<Vec<u8>, Error> {
+    stage::enter("ptxas");
     let path = toolkit::find_ptxas()?;
     match run(&path, ptx, options) {
         Ok(Ok(cubin)) => Ok(cubin),

@@ -3,7 +3,7 @@
 use crate::{Error, ffi, ptx_syntax::check_kernel_names};
 use inkwell::{context::Context as LlvmContext, module::Module as LlvmModule};
 use melior::{ir::Module, pass::PassManager, utility::parse_pass_pipeline};
-use tilec_dialect::{capture, ir::prelude::*, root, upstream};
+use tilec_dialect::{capture, ir::prelude::*, root, stage, upstream};
 
 /// Joins every `gpu.module` in `module` into one LLVM module.
 pub fn to_llvm<'l>(
@@ -13,7 +13,7 @@ pub fn to_llvm<'l>(
     llvm: &'l LlvmContext,
 ) -> Result<LlvmModule<'l>, Error> {
     // The translation alone would silently drop the predicates of some `nvvm` ops.
-    upstream::convert_nvvm_to_llvm(context, root(module))?;
+    upstream::convert_nvvm_to_llvm(context, root(module)).map_err(Error::llvm)?;
     if line_info {
         // Any richer kind would mark the PTX as `debug`, which ptxas refuses to optimize.
         add_debug_scopes(context, root(module), "DebugDirectivesOnly")?;
@@ -25,7 +25,9 @@ pub fn to_llvm<'l>(
 }
 
 pub fn joined<'l>(context: &Context, modules: Vec<OpRef>, llvm: &'l LlvmContext) -> Result<LlvmModule<'l>, Error> {
-    let mut translated = modules.into_iter().map(|module| capture(context, || ffi::translate(module, llvm)));
+    stage::enter("translate-to-llvm");
+    let mut translated =
+        modules.into_iter().map(|module| capture(context, || ffi::translate(module, llvm)).map_err(Error::llvm));
     let joined = translated.next().ok_or(Error::NoModule)??;
     for next in translated {
         ffi::link(&joined, next?).map_err(Error::Llvm)?;

@@ -9,6 +9,8 @@
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassInstrumentation.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
@@ -19,6 +21,13 @@
 using namespace mlir;
 
 namespace {
+
+struct NameStages : PassInstrumentation {
+  void runBeforePass(Pass *pass, Operation *) override {
+    if (!pass->getArgument().empty())
+      tilec_enter_stage(wrap(pass->getArgument()));
+  }
+};
 
 bool fail(const Twine &message) {
   llvm::WithColor::error() << message << '\n';
@@ -31,8 +40,7 @@ bool writeWhole(StringRef name, function_ref<bool(raw_ostream &)> write) {
   auto refuse = [&](std::error_code error) {
     return fail("cannot write '" + name + "': " + error.message());
   };
-  auto writeTo = [&](llvm::raw_fd_ostream &out) {
-    bool written = write(out);
+  auto finish = [&](llvm::raw_fd_ostream &out, bool written) {
     out.flush();
     std::error_code error = out.error();
     out.clear_error();
@@ -44,18 +52,24 @@ bool writeWhole(StringRef name, function_ref<bool(raw_ostream &)> write) {
   std::error_code error;
   if (exists && !fs::is_regular_file(old)) {
     llvm::raw_fd_ostream out(name, error);
-    return error ? refuse(error) : writeTo(out);
+    return error ? refuse(error) : finish(out, write(out));
   }
   if (exists && ((error = fs::access(name, fs::AccessMode::Write)) ||
                  (error = fs::real_path(name, path))))
     return refuse(error);
+  // A crash would leave a staged file behind, so it is made last.
+  SmallString<0> text;
+  llvm::raw_svector_ostream buffer(text);
+  if (!write(buffer))
+    return false;
   llvm::Expected<fs::TempFile> staged = fs::TempFile::create(
       path + ".%%%%%%",
       exists ? old.permissions() : fs::all_read | fs::all_write);
   if (!staged)
     return refuse(llvm::errorToErrorCode(staged.takeError()));
   llvm::raw_fd_ostream out(staged->FD, /*shouldClose=*/false);
-  bool written = writeTo(out);
+  out << text;
+  bool written = finish(out, true);
   error =
       llvm::errorToErrorCode(written ? staged->keep(path) : staged->discard());
   return error ? refuse(error) : written;
@@ -117,6 +131,12 @@ extern "C" bool tilec_opt_main(int argc, char **argv) {
   if (!input)
     return fail(message);
   StringRef name = input->getBufferIdentifier();
+  tilec_keep_piped_input(wrap(StringRef(inputName)), wrap(input->getBuffer()));
+  tilec_enter_stage(wrap(StringRef("read")));
+  config.setPassPipelineSetupFn([given = config](PassManager &manager) {
+    manager.addInstrumentation(std::make_unique<NameStages>());
+    return given.setupPassPipeline(manager);
+  });
   if (tilec_is_bytecode(wrap(input->getBuffer()))) {
     bytecode = input->getMemBufferRef();
     prepared = cuda_tile::CudaTileDialect::kExternal;

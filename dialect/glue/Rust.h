@@ -21,6 +21,12 @@ bool tilec_read_bytecode(MlirContext context, MlirStringRef bytes,
 
 extern "C" bool tilec_is_bytecode(MlirStringRef bytes);
 
+// For the report of an internal error. A stage's name must last for ever.
+extern "C" {
+void tilec_enter_stage(MlirStringRef name);
+void tilec_keep_piped_input(MlirStringRef path, MlirStringRef bytes);
+}
+
 // Returns whether it changed anything.
 extern "C" bool tilec_simplify(MlirOperation op, MlirRewriterBase rewriter);
 

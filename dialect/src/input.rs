@@ -1,13 +1,31 @@
 //! From a file's bytes to a module.
 
-use crate::{Error, bytecode, capture, ffi, ir::prelude::*, nesting::check_nesting, root, verify};
+use crate::{Error, bytecode, capture, ffi, ir::prelude::*, nesting::check_nesting, root, stage, verify};
 use melior::ir::Module;
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
 
 const MLIR_BYTECODE: &[u8] = b"ML\xefR";
 
+static PIPED: OnceLock<(PathBuf, Vec<u8>)> = OnceLock::new();
+
+/// A pipe cannot be read again, so a tool keeps what came from it, in case it must save a reproducer.
+pub fn keep_piped_input(path: &Path, bytes: &[u8]) {
+    if path == "-" || !path.is_file() {
+        PIPED.get_or_init(|| (path.to_owned(), bytes.to_vec()));
+    }
+}
+
+pub fn piped_input(path: &Path) -> Option<&'static [u8]> {
+    PIPED.get().filter(|piped| piped.0 == path).map(|piped| &piped.1[..])
+}
+
 /// Reads and verifies Tile IR bytecode, or MLIR as text or bytecode. Errors call the file `name`.
 pub fn read<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Result<Module<'c>, Error> {
+    stage::enter("read");
     let in_file = |fault: &dyn std::fmt::Display| Error::new(format!("{name}: {fault}"));
     if !bytecode::is_bytecode(bytes) {
         let text = as_module_text(bytes).map_err(|fault| in_file(&fault))?;

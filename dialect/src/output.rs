@@ -1,6 +1,6 @@
 //! From an op to text.
 
-use crate::{Error, ir::prelude::*};
+use crate::{Error, ir::prelude::*, stage};
 use melior::ir::{Operation, operation::OperationPrintingFlags};
 
 #[derive(Clone, Copy, Default)]
@@ -11,6 +11,7 @@ pub struct Printing {
 
 /// The text of a file that holds `op` alone.
 pub fn print(op: OpRef, printing: Printing) -> Result<String, Error> {
+    stage::enter("print");
     let flags = OperationPrintingFlags::new().enable_debug_info(printing.locations, false);
     let flags = if printing.generic { flags.print_generic_operation_form() } else { flags };
     // MLIR defines the aliases of locations only when it prints an op without a parent.

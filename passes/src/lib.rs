@@ -28,7 +28,7 @@ pub use remarks::Remark;
 use hardware::cpu::Processor;
 use kernel::Kernel;
 use melior::ir::Module;
-use tilec_dialect::{Error, ir::prelude::*, tile_gpu, upstream};
+use tilec_dialect::{Error, ir::prelude::*, stage, tile_gpu, upstream};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -39,6 +39,20 @@ pub struct Options {
     pub remarks: bool,
 }
 
+type Stage = (&'static str, fn(Kernel) -> Result<(), Error>);
+
+const STAGES: [Stage; 9] = [
+    ("convert-to-tile-gpu", convert::to_tile_gpu),
+    ("divide-large-tiles", parts::divide_large_tiles),
+    ("place-warpgroup-factors", staging::place_warpgroup_factors),
+    ("assign-layouts", layouts::assign),
+    ("split-collectives", collectives::split_across_warps),
+    ("stage-in-shared", staging::through_shared_memory),
+    ("pipeline-loops", pipeline::loops),
+    ("allocate-shared", memory::allocate),
+    ("insert-barriers", memory::insert_barriers),
+];
+
 /// Replaces each `cuda_tile.module` by a `gpu.module` of the same name.
 pub fn lower_to_nvvm<'c>(context: &'c Context, module: &Module<'c>, options: &Options) -> Result<Vec<Remark>, Error> {
     lower(context, tilec_dialect::root(module), options)
@@ -48,19 +62,15 @@ fn lower<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result
     simplify_modules(context, root)?;
     let mut remarks = Vec::new();
     for kernel in Kernel::all(context, root, options.target) {
-        convert::to_tile_gpu(kernel)?;
-        parts::divide_large_tiles(kernel)?;
-        staging::place_warpgroup_factors(kernel)?;
-        layouts::assign(kernel)?;
-        collectives::split_across_warps(kernel)?;
-        staging::through_shared_memory(kernel)?;
-        pipeline::loops(kernel)?;
-        memory::allocate(kernel)?;
-        memory::insert_barriers(kernel)?;
+        for (name, run) in STAGES {
+            stage::enter(name);
+            run(kernel)?;
+        }
         if options.remarks {
             remarks.extend(remarks::collect(kernel)?);
         }
     }
+    stage::enter("emit-nvvm");
     launch::with_block_sizes(context, root, options.target)?;
     emit::to_nvvm(context, root, options)?;
     Ok(remarks)
@@ -74,12 +84,14 @@ pub fn lower_to_cpu<'c>(
     vectors: Vectors,
 ) -> Result<(Vec<OpRef<'c>>, Vec<CpuKernel>), Error> {
     simplify_modules(context, root)?;
+    stage::enter("convert-to-tile-gpu");
     for entry in kernel::entries(root) {
         if let Some(op) = entry.operation().descendants().into_iter().find(|&op| tile_gpu::Op::of(op).is_some()) {
             return Err(Error::at(op.location(), "this kernel is already partly lowered for a GPU"));
         }
         convert::convert(context, entry, Processor::Cpu(vectors))?;
     }
+    stage::enter("lower-to-cpu");
     emit::to_cpu(context, root, vectors)
 }
 

@@ -3,6 +3,7 @@
 use crate::{Arguments, CpuKernel, Error};
 use region::{Allocation, Protection};
 use std::slice;
+use tilec_dialect::stage;
 use tilec_simulator::Argument;
 
 /// As a GPU's allocations are.
@@ -44,8 +45,10 @@ pub fn run_on_cpu(kernel: &CpuKernel, grid: [u32; 3], arguments: &mut Arguments)
         &Argument::Buffer(index) => copies[index].bytes().as_mut_ptr() as u64,
     };
     let slots: Vec<_> = arguments.values.iter().map(slot).collect();
+    stage::enter(stage::KERNEL);
     // SAFETY: `Arguments` checked the scalars. What else the kernel does is what the user asked to run.
     unsafe { kernel.launch(grid, &slots)? };
+    stage::enter("save");
     for (buffer, mut copy) in arguments.buffers.iter_mut().zip(copies) {
         buffer.array.data().copy_from_slice(copy.bytes());
     }

@@ -3,6 +3,7 @@
 mod command_line;
 pub mod commands;
 mod input;
+mod internal_error;
 mod machine;
 mod output;
 mod remarks;

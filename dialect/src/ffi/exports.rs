@@ -7,13 +7,14 @@ use crate::{
     input,
     ir::prelude::*,
     pass::{Options, PassDefinition},
-    verify,
+    stage, verify,
 };
 use melior::{ContextRef, RewriterBase};
 use mlir_sys::*;
 use std::{
-    ffi::c_void,
+    ffi::{OsStr, c_void},
     mem::MaybeUninit,
+    os::unix::ffi::OsStrExt,
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
@@ -76,6 +77,16 @@ unsafe extern "C" fn tilec_prepare_text(source: MlirStringRef, text: Text, messa
         Ok(())
     };
     unsafe { report(message, prepare) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_enter_stage(name: MlirStringRef) {
+    stage::enter(str::from_utf8(unsafe { bytes(name) }).unwrap_or_default());
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tilec_keep_piped_input(path: MlirStringRef, source: MlirStringRef) {
+    unsafe { input::keep_piped_input(OsStr::from_bytes(bytes(path)).as_ref(), bytes(source)) }
 }
 
 #[unsafe(no_mangle)]

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use tilec_tosa::Run;
 
 pub fn main() -> ExitCode {
+    crate::internal_error::install();
     tilec_tosa::install();
     tilec_api::register_passes();
     tilec_dialect::pass::register(tilec_tosa::PASSES, &[]);

@@ -105,7 +105,9 @@ fn compile(options: Options) -> Result<()> {
         opt_level: options.opt_level.unwrap_or(if options.device_debug { 0 } else { 3 }),
     };
     if is_ptx(input) {
-        return Destination::write_all([(main, assemble(&ptx_text(&source), &codegen)?)]);
+        // The PTX is the user's, so ptxas's refusal is no internal error.
+        let cubin = assemble(&ptx_text(&source), &codegen).map_err(|error| anyhow::anyhow!("{error}"))?;
+        return Destination::write_all([(main, cubin)]);
     }
 
     // Freeing the IR would only delay the exit.

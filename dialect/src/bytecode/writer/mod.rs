@@ -11,7 +11,7 @@ use super::{
     Version,
     format::{self, MAGIC, MAJOR_VERSION, Section},
 };
-use crate::{Error, cuda_tile::ops, ir::prelude::*};
+use crate::{Error, cuda_tile::ops, ir::prelude::*, stage};
 use bytes::{Bytes, Table};
 use rustc_hash::FxHashMap;
 
@@ -19,6 +19,7 @@ use rustc_hash::FxHashMap;
 type Result<T = ()> = std::result::Result<T, String>;
 
 pub fn write(module: ops::Module, version: Version) -> std::result::Result<Vec<u8>, Error> {
+    stage::enter("write-bytecode");
     let mut writer = Writer {
         version: version.minor,
         current: module.operation(),

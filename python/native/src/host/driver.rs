@@ -42,7 +42,10 @@ unsafe extern "C" fn tilec_host_driver(gpu_name: *const c_char, driver: &mut Opt
     let gpu_name = unsafe { CStr::from_ptr(gpu_name) }.to_string_lossy();
     outcome(|| {
         *TARGET.write().unwrap() = Some(gpu_name.parse().map_err(|reason: String| anyhow!(reason))?);
-        tilec_codegen::exit_on_llvm_failure();
+        tilec_codegen::on_llvm_failure(|reason| {
+            eprintln!("error: internal error in stage '{}': LLVM failed: {reason}", tilec_dialect::stage::current());
+            std::process::exit(1)
+        });
         *driver = Some(get_proc_address);
         Ok(())
     })
