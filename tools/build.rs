@@ -16,7 +16,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     println!("cargo::rustc-env=SOURCE_DIGEST={:016x}", digest.finish());
-    // Relocating LLVM's tables at each start would take a quarter of a small compile's time.
+    // A start then touches fewer pages: LLVM's tables need no relocating, and its constructors lie together.
     println!("cargo::rustc-link-arg-bins=-no-pie");
+    println!("cargo::rustc-link-arg-bins=-Wl,-z,keep-text-section-prefix");
     Ok(())
 }

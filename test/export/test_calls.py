@@ -13,6 +13,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import tvm_ffi
+import tvm_ffi_orcjit
 from tvm_ffi import libinfo
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -105,6 +106,25 @@ def test_through_the_stub(folder, emit, name):
     np.testing.assert_array_equal(folder.load("result.npy"), 2 * folder.x + folder.y)
 
 
+def test_two_objects_that_use_the_c_library_load_together(folder, capfd):
+    for name in ("first", "second"):
+        (folder / "k.mlir").write_text(f"""
+            global @angle <f64: 0.5> : tile<1xf64>
+            entry @{name}() {{
+              %place = get_global @angle : tile<ptr<f64>>
+              %angle, %read = load_ptr_tko weak %place : tile<ptr<f64>> -> tile<f64>, token
+              %tangent = tan %angle : tile<f64>
+              %printed = print_tko "{name} %.4f;", %tangent : tile<f64> -> token
+              return
+            }}
+        """)
+        folder.run(f"tilec k.mlir --emit=object -o {name}.o --lineinfo")
+    module = tvm_ffi_orcjit.default_session().load_module([folder / "first.o", folder / "second.o"])
+    module.first((2,))
+    module.second((1,))
+    assert capfd.readouterr().out == "first 0.5463;first 0.5463;second 0.5463;"
+
+
 @pytest.mark.parametrize(("emit", "name"), [("shared", "axpy.so"), ("object", "axpy.o")])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_from_c(folder, cc, emit, name, threads):
@@ -184,8 +204,7 @@ def test_a_failed_assertion(kernels, capfd):
     kernels.below((50,), 50)
     with pytest.raises(RuntimeError, match="below: an assertion in the kernel failed"):
         kernels.below((50,), 49)
-    ctypes.CDLL(None).fflush(None)
-    assert "too many blocks" in "".join(capfd.readouterr())
+    assert "too many blocks" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,8 @@ extern "C" {{
         }
         _ = writeln!(text, "    {}char *error);", if device == Device::Cuda { "void *stream, " } else { "" });
     }
-    text += "\n/* The same in TVM FFI's convention: the grid as three integers, then the arguments. */\n#ifdef TVM_FFI_C_API_H_\n";
+    text +=
+        "\n/* In TVM FFI's convention: the grid as three integers, then the arguments. */\n#ifdef TVM_FFI_C_API_H_\n";
     for Signature { name, .. } in signatures {
         _ = writeln!(
             text,

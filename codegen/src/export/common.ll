@@ -1,7 +1,9 @@
 ; Reads DLPack's tensors and TVM FFI's values, and raises TVM FFI's errors.
 
-%DLTensor = type { ptr, i32, i32, i32, i32, ptr, ptr, i64 } ; data, device type and id, rank, dtype, shape, strides, offset
-%Any = type { i32, i32, i64 }                               ; type index, padding, value
+; data, device type, device id, rank, dtype, shape, strides, byte offset
+%DLTensor = type { ptr, i32, i32, i32, i32, ptr, ptr, i64 }
+; type index, padding, value
+%Any = type { i32, i32, i64 }
 
 declare i32 @snprintf(ptr, i64, ptr, ...)
 declare i32 @dprintf(i32, ptr, ...)

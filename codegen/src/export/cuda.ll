@@ -63,7 +63,8 @@ unknown:
 
 ; Gives the driver's result. It keeps the current context if that is on device %id, or if %id is -1. Otherwise it uses
 ; the device's primary context, and leaves that current only on a thread that had none, as CUDA's runtime does.
-define internal i32 @tilec.run(ptr %kernel, ptr %grid, [3 x i32] %block, ptr %parameters, i32 %id, ptr %stream) nounwind {
+define internal i32 @tilec.run(ptr %kernel, ptr %grid, [3 x i32] %block, ptr %parameters, i32 %id,
+                               ptr %stream) nounwind {
 start:
   %context_place = alloca ptr
   %device_place = alloca i32

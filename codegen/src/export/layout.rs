@@ -82,15 +82,25 @@ fn members<'a, 'c>(group: &'a [Value<'c>]) -> &'a [Value<'c>] {
     &group[1..][..group[1..].iter().take_while(is_member).count()]
 }
 
-fn is_read(value: Value) -> bool {
-    value.uses().into_iter().any(|(user, _)| ops::Assume::of(user).is_none_or(|assume| is_read(assume.result())))
+/// The users of a parameter, and of what `assume` ops make of it.
+fn users(parameter: Value<'_>) -> Vec<OpRef<'_>> {
+    let (mut found, mut waiting) = (Vec::new(), vec![parameter]);
+    while let Some(value) = waiting.pop() {
+        for (user, _) in value.uses() {
+            waiting.extend(ops::Assume::of(user).map(ops::Assume::result));
+            found.push(user);
+        }
+    }
+    found
 }
 
-fn is_bounded(value: Value) -> bool {
-    value.uses().into_iter().filter_map(|(user, _)| ops::Assume::of(user)).any(|assume| {
-        let bounds = attributes::Bounded::of(assume.predicate());
-        bounds.is_some_and(|bounds| (bounds.lb(), bounds.ub()) == (Some(0), None)) || is_bounded(assume.result())
-    })
+fn is_read(parameter: Value) -> bool {
+    users(parameter).into_iter().any(|user| ops::Assume::of(user).is_none())
+}
+
+fn is_bounded(parameter: Value) -> bool {
+    let bounds = |user| attributes::Bounded::of(ops::Assume::of(user)?.predicate());
+    users(parameter).into_iter().filter_map(bounds).any(|bounds| (bounds.lb(), bounds.ub()) == (Some(0), None))
 }
 
 /// A view of a pointer, or a gather through it.
