@@ -23,7 +23,9 @@ def measure(command: Command, repeats: int = 1, limit: int = 120) -> Cost | None
     """The best of some runs, or nothing if the command fails or runs for `limit` seconds."""
     costs = []
     for _ in range(repeats):
-        process = subprocess.Popen(["timeout", str(limit), *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            ["timeout", str(limit), *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
             return None

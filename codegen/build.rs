@@ -12,5 +12,5 @@ fn main() -> Result<(), Box<dyn Error>> {
         .define("NDEBUG", None)
         .flag("-fno-exceptions")
         .flag(format!("-isystem{prefix}/include"));
-    Ok(glue.file("glue/Processors.cpp").try_compile("tilec-codegen-glue")?)
+    Ok(glue.files(["glue/Processors.cpp", "glue/Settings.cpp"]).try_compile("tilec-codegen-glue")?)
 }

@@ -66,9 +66,9 @@ pub fn compile<'c>(context: &'c Context, module: OpRef<'c>, options: &Options) -
         copy.body().append_operation(Operation::clone(&member));
     }
     verify(root(&copy))?;
-    lower(context, &copy, target, false)?;
-    let kernels = children(root(&copy)).flat_map(children).filter_map(kernel).collect();
     let options = tilec_codegen::Options { target, line_info, opt_level };
+    lower(context, &copy, &options, false)?;
+    let kernels = children(root(&copy)).flat_map(children).filter_map(kernel).collect();
     let bytes = match emit {
         Emit::Llvm => emit_llvm(context, &copy, &options)?.into_bytes(),
         Emit::Ptx => emit_ptx(context, &copy, &options)?.into_bytes(),

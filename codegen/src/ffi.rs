@@ -3,8 +3,11 @@
 use inkwell::{
     context::Context,
     llvm_sys::{
-        LLVMDiagnosticSeverity, bit_reader::LLVMGetBitcodeModuleInContext2, core, linker::LLVMLinkModules2,
-        prelude::LLVMDiagnosticInfoRef, support::LLVMParseCommandLineOptions,
+        LLVMDiagnosticSeverity,
+        bit_reader::LLVMGetBitcodeModuleInContext2,
+        core,
+        linker::LLVMLinkModules2,
+        prelude::{LLVMContextRef, LLVMDiagnosticInfoRef, LLVMModuleRef},
     },
     memory_buffer::MemoryBuffer,
     module::Module,
@@ -13,11 +16,11 @@ use inkwell::{
 };
 use melior::{ir::OperationRef, pass::PassManager};
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     ffi::{CStr, CString, c_char, c_void},
     mem::ManuallyDrop,
     ptr,
-    sync::OnceLock,
+    sync::{Mutex, OnceLock},
 };
 
 thread_local! {
@@ -61,10 +64,41 @@ pub fn take_error() -> Result<(), String> {
     FIRST_ERROR.take().map_or(Ok(()), Err)
 }
 
-pub fn set_llvm_options(options: &[&CStr]) {
-    let words: Vec<_> = [c"tilec"].iter().chain(options).map(|word| word.as_ptr()).collect();
-    // SAFETY: `words` holds that many C strings.
-    unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) }
+// See `glue/Settings.cpp`.
+unsafe extern "C" {
+    fn tilec_skip_passes(context: LLVMContextRef, skips: extern "C" fn(*const u8, usize) -> bool);
+    fn tilec_swap_llvm_flag(name: *const c_char, value: bool) -> bool;
+    fn tilec_affirm_reflection(module: LLVMModuleRef, name: *const c_char);
+}
+
+/// Keeps these passes from running on modules of `context`, on this thread and until the next call.
+pub fn skip_passes(context: &Context, passes: &'static [&'static str]) {
+    thread_local!(static SKIPPED: Cell<&[&str]> = const { Cell::new(&[]) });
+    extern "C" fn skips(name: *const u8, length: usize) -> bool {
+        // SAFETY: LLVM passes a string of that length.
+        let name = unsafe { std::slice::from_raw_parts(name, length) };
+        SKIPPED.get().iter().any(|skipped| skipped.as_bytes() == name)
+    }
+    SKIPPED.set(passes);
+    // SAFETY: the context is live.
+    unsafe { tilec_skip_passes(context.raw(), skips) }
+}
+
+/// Sets one of LLVM's boolean options, only while `work` runs.
+pub fn with_llvm_flag<T>(name: &CStr, work: impl FnOnce() -> T) -> T {
+    static ALONE: Mutex<()> = Mutex::new(());
+    let _alone = ALONE.lock();
+    // SAFETY: `name` is a C string.
+    let swap = |value| unsafe { tilec_swap_llvm_flag(name.as_ptr(), value) };
+    let (old, result) = (swap(true), work());
+    swap(old);
+    result
+}
+
+/// Answers yes wherever libdevice asks `question` of `__nvvm_reflect`.
+pub fn affirm_reflection(module: &Module, question: &CStr) {
+    // SAFETY: the module is live.
+    unsafe { tilec_affirm_reflection(module.as_mut_ptr(), question.as_ptr()) }
 }
 
 #[derive(PartialEq)]

@@ -22,14 +22,14 @@ pub use ptxas::assemble;
 use inkwell::module::Module as LlvmModule;
 use melior::{Context, ir::Module};
 use nvptx::Machine;
-use tilec_passes::{Remark, Target};
+use tilec_passes::{OptLevel, Remark, Target};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub target: Target,
     /// Whether machine code maps back to the source lines that the Tile IR names.
     pub line_info: bool,
-    /// ptxas's optimization level, from 0 to 3.
+    /// From 0, which compiles fastest, to 3, which gives the fastest kernels.
     pub opt_level: u8,
 }
 
@@ -37,13 +37,18 @@ pub struct Options {
 pub fn lower<'c>(
     context: &'c Context,
     module: &Module<'c>,
-    target: Target,
+    options: &Options,
     wanted: bool,
 ) -> Result<Vec<Remark>, Error> {
     Ok(tilec_passes::lower_to_nvvm(
         context,
         module,
-        &tilec_passes::Options { target, libdevice: None, remarks: wanted },
+        &tilec_passes::Options {
+            target: options.target,
+            level: OptLevel(options.opt_level),
+            libdevice: None,
+            remarks: wanted,
+        },
     )?)
 }
 
@@ -66,6 +71,7 @@ fn compile<'c>(
     let llvm = translate::to_llvm(context, module, options.line_info, &llvm_context)?;
     machine.adopt(&llvm);
     libdevice::link_used_functions(&llvm, &llvm_context, &machine)?;
+    ffi::skip_passes(&llvm_context, nvptx::skipped_passes(&llvm));
     machine.optimize(&llvm)?;
     emit(&machine, &llvm)
 }

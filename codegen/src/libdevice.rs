@@ -24,6 +24,8 @@ pub fn link_used_functions<'l>(module: &Module<'l>, context: &'l Context, machin
         function.set_linkage(Linkage::LinkOnceODR);
     }
     ffi::link(module, library).map_err(unusable)?;
+    // Unless told, libdevice takes approximate square roots. It keeps subnormals by default.
+    ffi::affirm_reflection(module, c"__CUDA_PREC_SQRT");
     match first_undefined(module) {
         Some(function) => Err(unusable(format!("it lacks {}", function.get_name().to_string_lossy()))),
         None => Ok(()),

@@ -10,7 +10,7 @@ use inkwell::{
     module::Module,
     targets::{self, FileType, RelocMode},
 };
-use std::{ffi::CStr, sync::Once};
+use std::sync::Once;
 use tilec_passes::Target;
 
 /// The lowering has already unrolled and vectorized, so `default<O3>` would spend its time finding nothing.
@@ -22,15 +22,21 @@ const PIPELINE: &str = concat!(
     "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,early-cse,adce,simplifycfg)",
 );
 
-const LLVM_OPTIONS: &[&CStr] = &[
-    // Shared-memory addresses take one register instead of two.
-    c"--nvptx-short-ptr",
-    // Unless told, libdevice takes approximate square roots. It keeps subnormals by default.
-    c"--nvvm-reflect-add=__CUDA_PREC_SQRT=1",
-    // The first two take a third of the back end's time, and ptxas finds nearly all that they would. The third has
-    // nothing left to join, and may widen a load past the end of its array.
-    c"--opt-disable=slsr,nary-reassociate,load-store-vectorizer",
-];
+/// Which of the back end's own passes do not run on `module`.
+pub fn skipped_passes(module: &Module) -> &'static [&'static str] {
+    const MANY_BLOCKS: u32 = 256;
+    const SKIPPED: &[&str] = &[
+        // These take a third of the back end's time, and ptxas finds nearly all that they would.
+        "slsr",
+        "nary-reassociate",
+        // It has nothing left to join, and may widen a load past the end of its array.
+        "load-store-vectorizer",
+        // Only in a large function, because it starts over after each change.
+        "codegenprepare",
+    ];
+    let is_large = module.get_functions().any(|function| function.count_basic_blocks() > MANY_BLOCKS);
+    &SKIPPED[..SKIPPED.len() - usize::from(!is_large)]
+}
 
 pub struct Machine(Backend);
 
@@ -39,10 +45,11 @@ impl Machine {
         static INITIALIZE: Once = Once::new();
         INITIALIZE.call_once(|| {
             targets::Target::initialize_nvptx(&backend::PARTS);
-            ffi::set_llvm_options(LLVM_OPTIONS);
         });
         let features = format!("+ptx{}", target.ptx_version);
-        Backend::new("nvptx64-nvidia-cuda", target.chip, &features, RelocMode::Default).map(Self)
+        let create = || Backend::new("nvptx64-nvidia-cuda", target.chip, &features, RelocMode::Default);
+        // Shared-memory addresses take one register instead of two.
+        ffi::with_llvm_flag(c"nvptx-short-ptr", create).map(Self)
     }
 
     /// Marks `module` as meant for this machine.

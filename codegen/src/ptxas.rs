@@ -26,6 +26,8 @@ fn run(ptxas: &Path, ptx: &str, options: &Options) -> io::Result<Result<Vec<u8>,
         // A product and a sum are fused only where the kernel asks for `fma`.
         .arg("--fmad=false")
         .args(options.target.ptxas_flags())
+        // Kernels are then assembled on all cores, to the same code.
+        .args(ptx.matches(".entry ").nth(1).map(|_| "--split-compile=0"))
         .args(options.line_info.then_some("--generate-line-info"))
         .output()?;
     if output.status.success() {

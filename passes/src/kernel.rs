@@ -1,6 +1,6 @@
 //! What every stage works on: one entry, for one GPU.
 
-use crate::Target;
+use crate::{OptLevel, Options, Target};
 use melior::ir::attribute::IntegerAttribute;
 use tilec_dialect::{
     Error,
@@ -17,6 +17,7 @@ pub struct Kernel<'c> {
     pub context: &'c Context,
     pub entry: Entry<'c>,
     pub target: Target,
+    pub level: OptLevel,
 }
 
 /// The `cuda_tile` modules at or below `root`.
@@ -39,8 +40,19 @@ pub fn entries(root: OpRef) -> Vec<Entry> {
 }
 
 impl<'c> Kernel<'c> {
+    pub fn new(context: &'c Context, entry: Entry<'c>, target: Target) -> Self {
+        Self { context, entry, target, level: OptLevel::default() }
+    }
+
+    pub fn at_level(context: &'c Context, root: OpRef<'c>, options: &Options) -> Vec<Self> {
+        Self::all(context, root, options.target)
+            .into_iter()
+            .map(|kernel| Self { level: options.level, ..kernel })
+            .collect()
+    }
+
     pub fn all(context: &'c Context, root: OpRef<'c>, target: Target) -> Vec<Self> {
-        entries(root).into_iter().map(|entry| Self { context, entry, target }).collect()
+        entries(root).into_iter().map(|entry| Self::new(context, entry, target)).collect()
     }
 
     pub fn body(self) -> BlockRef<'c> {

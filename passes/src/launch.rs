@@ -25,7 +25,7 @@ pub fn with_block_sizes<'c>(context: &'c Context, root: OpRef<'c>, target: Targe
         replace(
             Cursor::before(context, launch.operation()),
             launch,
-            Kernel { context, entry, target }.block()?.threads(),
+            Kernel::new(context, entry, target).block()?.threads(),
         );
     }
     Ok(())

@@ -8,6 +8,7 @@ mod hardware;
 mod kernel;
 mod launch;
 mod layouts;
+mod level;
 mod memory;
 mod parts;
 mod pipeline;
@@ -22,6 +23,7 @@ pub use hardware::{
     cpu::Vectors,
     target::{TARGETS, Target},
 };
+pub use level::OptLevel;
 pub use registry::PASSES;
 pub use remarks::Remark;
 
@@ -33,6 +35,7 @@ use tilec_dialect::{Error, ir::prelude::*, stage, tile_gpu, upstream};
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub target: Target,
+    pub level: OptLevel,
     /// The path that `#nvvm.target` gets for linking.
     pub libdevice: Option<String>,
     /// Whether to say what was chosen for each access and product.
@@ -61,7 +64,7 @@ pub fn lower_to_nvvm<'c>(context: &'c Context, module: &Module<'c>, options: &Op
 fn lower<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result<Vec<Remark>, Error> {
     simplify_modules(context, root)?;
     let mut remarks = Vec::new();
-    for kernel in Kernel::all(context, root, options.target) {
+    for kernel in Kernel::at_level(context, root, options) {
         for (name, run) in STAGES {
             stage::enter(name);
             run(kernel)?;

@@ -7,6 +7,8 @@ use tilec_dialect::{
 };
 
 const GPU_NAME: PassOption = PassOption { name: "gpu-name", description: "The GPU to compile for", default: "sm_80" };
+const OPT_LEVEL: PassOption =
+    PassOption { name: "opt-level", description: "From 0, which compiles fastest, to 3", default: "3" };
 const LIBDEVICE: PassOption =
     PassOption { name: "libdevice", description: "The math library that the target links", default: "" };
 const VECTORS: PassOption = PassOption {
@@ -17,7 +19,8 @@ const VECTORS: PassOption = PassOption {
 
 fn parse(options: &pass::Options) -> Result<Options, Error> {
     let libdevice = Some(options.get(LIBDEVICE.name)).filter(|path| !path.is_empty()).map(String::from);
-    Ok(Options { target: options.get(GPU_NAME.name).parse().map_err(Error::new)?, libdevice, remarks: false })
+    let (target, level) = (options.get(GPU_NAME.name).parse()?, options.get(OPT_LEVEL.name).parse()?);
+    Ok(Options { target, level, libdevice, remarks: false })
 }
 
 macro_rules! stage {
@@ -25,10 +28,9 @@ macro_rules! stage {
         PassDefinition {
             name: $name,
             description: $description,
-            options: &[GPU_NAME],
+            options: &[GPU_NAME, OPT_LEVEL],
             run: |context, root, options| {
-                let target = options.get(GPU_NAME.name).parse().map_err(Error::new)?;
-                Kernel::all(context, root, target).into_iter().try_for_each($run)
+                Kernel::at_level(context, root, &parse(options)?).into_iter().try_for_each($run)
             },
         }
     };
@@ -38,7 +40,7 @@ pub const PASSES: &[PassDefinition] = &[
     PassDefinition {
         name: "lower-to-nvvm",
         description: "Lower Tile IR to a gpu.module of llvm and nvvm ops",
-        options: &[GPU_NAME, LIBDEVICE],
+        options: &[GPU_NAME, OPT_LEVEL, LIBDEVICE],
         run: |context, root, options| crate::lower(context, root, &parse(options)?).map(drop),
     },
     PassDefinition {
@@ -64,7 +66,7 @@ pub const PASSES: &[PassDefinition] = &[
     PassDefinition {
         name: "emit-nvvm",
         description: "Write each thread's program in llvm and nvvm ops",
-        options: &[GPU_NAME, LIBDEVICE],
+        options: &[GPU_NAME, OPT_LEVEL, LIBDEVICE],
         run: |context, root, options| {
             let options = parse(options)?;
             crate::launch::with_block_sizes(context, root, options.target)?;

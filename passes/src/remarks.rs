@@ -119,7 +119,7 @@ fn product(kernel: Kernel, op: ops::Mma) -> Finding {
             format!("{number} multiply-adds"),
             Some("this GPU's tensor cores do not take the type; tf32 is the nearest"),
         ),
-        Some(_) if shape.suits_warpgroups() => {
+        Some(_) if shape.suits_warpgroups() && kernel.level.uses_warpgroups() => {
             let lhs = if Shaped::of(op.lhs()).offsets().is_some() { "shared memory" } else { "registers" };
             let lasts = op
                 .result()
@@ -133,8 +133,12 @@ fn product(kernel: Kernel, op: ops::Mma) -> Finding {
             (chosen, calls.then_some("ptxas runs one wgmma at a time in a kernel that asserts or prints"))
         }
         Some(instruction) => {
-            let reason =
-                "wgmma needs 64 by 8 results or more, 32 bytes along K, a right factor of at most 64 KiB, and no f64";
+            let reason = match shape.suits_warpgroups() {
+                true => "-O0 does not use wgmma",
+                false => {
+                    "wgmma needs 64 by 8 results or more, 32 bytes along K, a right factor of at most 64 KiB, and no f64"
+                }
+            };
             let (m, k) = (1 << instruction.row_bits, 1 << instruction.depth_bits);
             (format!("mma.sync m{m}n8k{k} on {number}"), kernel.target.has(Feature::WarpgroupMma).then_some(reason))
         }

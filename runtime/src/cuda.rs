@@ -45,7 +45,7 @@ impl Gpu {
         if target != self.target && (target.chip.ends_with('a') || target.capability > self.target.capability) {
             return Err(Error::WrongGpu { target: target.name, card: self.target.name });
         }
-        let options = Options { target: self.target, line_info: true, opt_level: 3 };
+        let options = Options { target: self.target, line_info: true, opt_level: kernel.opt_level };
         let cubin = tilec_codegen::assemble(&kernel.ptx, &options)?;
         // SAFETY: `device` is the driver's, and releasing its context frees all that `launch_cubin` made in it.
         unsafe {

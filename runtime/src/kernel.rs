@@ -15,19 +15,32 @@ pub struct Kernel {
     pub entry: Entry,
     pub block: [u32; 3],
     pub dynamic_shared_bytes: usize,
+    /// For ptxas.
+    pub opt_level: u8,
 }
 
 impl Kernel {
     /// `entry` may be left out if the module has only one.
     pub fn compile(source: &[u8], file_name: &str, entry: Option<&str>, target: Target) -> Result<Self, Error> {
+        Self::compile_at(3, source, file_name, entry, target)
+    }
+
+    pub fn compile_at(
+        opt_level: u8,
+        source: &[u8],
+        file_name: &str,
+        entry: Option<&str>,
+        target: Target,
+    ) -> Result<Self, Error> {
         let context = tilec_dialect::context();
         let module = tilec_dialect::read(&context, source, file_name)?;
         let entry = choose_entry(&module, entry)?;
         // Reports from the simulator and from NVIDIA's sanitizer then name source lines.
-        tilec_codegen::lower(&context, &module, target, false)?;
-        let ptx = tilec_codegen::emit_ptx(&context, &module, &Options { target, line_info: true, opt_level: 3 })?;
+        let options = Options { target, line_info: true, opt_level };
+        tilec_codegen::lower(&context, &module, &options, false)?;
+        let ptx = tilec_codegen::emit_ptx(&context, &module, &options)?;
         let block = required_block(&module, &entry.name).ok_or_else(|| Error::NoBlockSize(entry.name.clone()))?;
-        Ok(Self { ptx, entry, block, dynamic_shared_bytes: 0 })
+        Ok(Self { ptx, entry, block, dynamic_shared_bytes: 0, opt_level })
     }
 
     /// `block` may be left out if the entry has `.reqntid`.
@@ -41,7 +54,13 @@ impl Kernel {
         let entry = choose(module.entries().map(|entry| (entry.name.as_str(), entry)).collect(), entry)?;
         let block = block.or(entry.required_block).ok_or_else(|| Error::NoBlockSize(entry.name.clone()))?;
         let parameters = entry.parameter_sizes.iter().map(|&bytes| Parameter::Untyped { bytes }).collect();
-        Ok(Self { entry: Entry { name: entry.name.clone(), parameters }, ptx, block, dynamic_shared_bytes })
+        Ok(Self {
+            entry: Entry { name: entry.name.clone(), parameters },
+            ptx,
+            block,
+            dynamic_shared_bytes,
+            opt_level: 3,
+        })
     }
 }
 

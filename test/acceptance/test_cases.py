@@ -9,7 +9,11 @@ from run import run_case
 
 
 @pytest.mark.parametrize("case", select_cases([]), ids=lambda case: case.name)
-@pytest.mark.parametrize(("gpu_name", "seed"), [("sm_80", 0), ("sm_90", 1)])
-def test_case(case, gpu_name, seed, tmp_path):
+@pytest.mark.parametrize(
+    ("gpu_name", "seed", "opt_level"), [("sm_80", 0, 3), ("sm_90", 1, 3), ("sm_90", 2, 1), ("sm_90", 3, 0)]
+)
+def test_case(case, gpu_name, seed, opt_level, tmp_path):
     options = Namespace(tile_run="tile-run", device="sim", bytecode_version="13.5", timeout=300, stage_only=False)
-    assert run_case(case, Namespace(gpu_name=gpu_name, seed=seed, **vars(options)), tmp_path) is None
+    assert (
+        run_case(case, Namespace(gpu_name=gpu_name, seed=seed, opt_level=opt_level, **vars(options)), tmp_path) is None
+    )

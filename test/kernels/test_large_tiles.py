@@ -88,3 +88,48 @@ def test_parts_of_a_product_read_their_own_rows_of_a_ragged_view(gpu):
         wanted[part] = (a @ b)[part]
         found = run(text, ("f16", a), ("f16", b), ("f32", np.ones((m, n))), block, gpu=gpu).arrays[2]
         np.testing.assert_array_equal(found, wanted)
+
+
+# Composes maps `x -> scale * x + shift`, which is associative and does not commute.
+COMPOSE = """(%s1: tile<i32>, %s0: tile<i32>, %t1: tile<i32>, %t0: tile<i32>) {
+    %s = muli %s1, %s0 : tile<i32>  %moved = muli %s1, %t0 : tile<i32>  %t = addi %moved, %t1 : tile<i32>
+    yield %s, %t : tile<i32>, tile<i32> }"""
+
+
+def composed(scales, shifts):
+    """The shift of each prefix. Each scale is 1 or -1."""
+    signs = np.cumprod(scales, -1)
+    return signs * np.cumsum(signs * shifts, -1)
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(("rows", "length", "in_parts"), [(1, 1 << 20, True), (2, 1 << 16, True), (1, 1 << 15, False)])
+def test_long_scan_keeps_its_order(rows, length, in_parts, reverse, gpu):
+    shape = f"{rows}x{length}"
+    tile = f"tile<{shape}xi32>"
+    text = f"""entry @k(%pa: tile<ptr<i32>>, %pb: tile<ptr<i32>>, %out: tile<ptr<i32>>) {{
+        {loaded("a", "%pa", "i32", shape)} {loaded("b", "%pb", "i32", shape)}
+        %scale, %shift = scan %a, %b dim=1 reverse={str(reverse).lower()} identities=[1 : i32, 0 : i32]
+          : {tile}, {tile} -> {tile}, {tile} {COMPOSE}
+        {stored("shift", "%out", "i32", shape, after="" if in_parts else "%b_done")}
+    }}"""
+    shifts = whole(rows, length)
+    scales = np.where(np.roll(shifts, 7) == 3, -1, 1)
+    found = run(text, ("i32", scales), ("i32", shifts), ("i32", np.ones_like(shifts)), gpu=gpu).arrays[2]
+    order = np.s_[:, ::-1] if reverse else np.s_[:]
+    np.testing.assert_array_equal(found[order], composed(scales[order], shifts[order]))
+
+
+def test_long_reduction_keeps_its_order(gpu):
+    length = 1 << 17
+    tile = f"tile<1x{length}xi32>"
+    text = f"""entry @k(%pa: tile<ptr<i32>>, %pb: tile<ptr<i32>>, %out: tile<ptr<i32>>) {{
+        {loaded("a", "%pa", "i32", f"1x{length}")} {loaded("b", "%pb", "i32", f"1x{length}")}
+        %scale, %shift = reduce %a, %b dim=1 identities=[1 : i32, 0 : i32]
+          : {tile}, {tile} -> tile<1xi32>, tile<1xi32> {COMPOSE}
+        {stored("shift", "%out", "i32", "1")}
+    }}"""
+    shifts = whole(length)
+    scales = np.where(np.roll(shifts, 7) == 3, -1, 1)
+    found = run(text, ("i32", scales), ("i32", shifts), ("i32", [0]), gpu=gpu).arrays[2]
+    assert found[0] == composed(scales, shifts)[-1]

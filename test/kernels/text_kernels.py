@@ -59,7 +59,7 @@ def start(text, *arguments, gpu="sm_80", grid="1"):
         if done.returncode == 0:
             # The simulator takes some PTX that ptxas does not.
             subprocess.run(
-                ["tilec", "kernel.mlir", f"--gpu-name={gpu}", "-O1", "-o", "k.cubin"], cwd=folder, check=True
+                ["tilec", "kernel.mlir", f"--gpu-name={gpu}", "-O2", "-o", "k.cubin"], cwd=folder, check=True
             )
         arrays = [np.load(folder / name).view(dtype) for name, dtype in dtypes.items()]
         return Outcome(done.returncode, done.stdout, done.stderr, arrays)

@@ -13,26 +13,34 @@ use tilec_dialect::{
     tile_gpu::{Op, Shaped, ops},
 };
 
+/// If a thread would hold more totals along the axis than 2 to this power, the warps share them and split once more.
+const MAX_GATHERED_BITS: u32 = 4;
+
 pub fn split_across_warps(kernel: Kernel) -> Result<(), Error> {
     let block = kernel.block()?;
-    for op in kernel.ops() {
-        let axis = match Op::of(op) {
-            Some(Op::Reduce(reduce)) => reduce.axis() as u32,
-            Some(Op::Scan(scan)) => scan.axis() as u32,
-            _ => continue,
-        };
-        let layout = block.layout(op.inputs()[0]);
-        if layout.warp_mask() & axis != 0 {
-            let splitter = Splitter { at: kernel.before(op), block, body: op.bodies()[0], layout, axis };
-            let results = match ops::Scan::of(op) {
-                Some(scan) => splitter.scan(scan),
-                None => splitter.reduce(op),
-            };
-            op.outputs().into_iter().zip(results).for_each(|(old, new)| old.replace_uses(new));
-        }
-    }
+    kernel.ops().into_iter().for_each(|op| _ = within_warps(kernel, block, op));
     crate::rewrite::erase_dead_ops(kernel.entry.operation());
     Ok(())
+}
+
+/// The values that stand for `op`'s results from now on.
+fn within_warps<'c>(kernel: Kernel<'c>, block: Block, op: OpRef<'c>) -> Vec<Value<'c>> {
+    let axis = match Op::of(op) {
+        Some(Op::Reduce(reduce)) => reduce.axis() as u32,
+        Some(Op::Scan(scan)) => scan.axis() as u32,
+        _ => return Vec::new(),
+    };
+    let layout = block.layout(op.inputs()[0]);
+    if layout.warp_mask() & axis == 0 {
+        return op.outputs();
+    }
+    let splitter = Splitter { kernel, at: kernel.before(op), block, body: op.bodies()[0], layout, axis };
+    let results = match Op::of(op) {
+        Some(Op::Scan(scan)) => splitter.scan(scan),
+        other => splitter.reduce(op, matches!(other, Some(Op::Reduce(reduce)) if reduce.reverse())),
+    };
+    op.outputs().into_iter().zip(&results).for_each(|(old, &new)| old.replace_uses(new));
+    results
 }
 
 /// Whether each result of a combiner is one op whose operands can change places.
@@ -64,6 +72,7 @@ pub fn is_commutative(body: BlockRef) -> bool {
 }
 
 struct Splitter<'c> {
+    kernel: Kernel<'c>,
     at: Cursor<'c>,
     block: Block,
     body: BlockRef<'c>,
@@ -72,10 +81,10 @@ struct Splitter<'c> {
 }
 
 impl<'c> Splitter<'c> {
-    fn reduce(&self, op: OpRef<'c>) -> Vec<Value<'c>> {
+    fn reduce(&self, op: OpRef<'c>, reverse: bool) -> Vec<Value<'c>> {
         let local = if is_commutative(self.body) { self.axis & !self.layout.warp_mask() } else { self.below_warps() };
-        let (partial, rest) = self.gathered_totals(&op.inputs(), local, false);
-        let totals = self.totals(&partial, rest, false);
+        let (partial, rest) = self.gathered_totals(&op.inputs(), local, reverse);
+        let totals = self.totals(&partial, rest, reverse);
         self.converted(&totals, &op.output_types())
     }
 
@@ -95,11 +104,11 @@ impl<'c> Splitter<'c> {
                 exclusive,
                 body,
             );
-            self.at.insert(part).outputs()
+            within_warps(self.kernel, self.block, self.at.insert(part))
         };
         let (totals, rest) = self.gathered_totals(&inputs, local, scan.reverse());
         let seeds = self.converted(&build(&totals, &[], rest, true), &self.total_types(&inputs, local));
-        build(&inputs, &seeds, local, false)
+        build(&inputs, &seeds, local, scan.exclusive())
     }
 
     /// The start of the axis: the elements that lie side by side in one warp.
@@ -111,7 +120,8 @@ impl<'c> Splitter<'c> {
         self.at.copy_body(self.body).0
     }
 
-    /// Totals along `local`, moved so that the rest of the axis, which is given too, is within each warp.
+    /// Totals along `local`, moved so that the rest of the axis, which is given too, is within each warp
+    /// unless it is long.
     fn gathered_totals(&self, inputs: &[Value<'c>], local: u32, reverse: bool) -> (Vec<Value<'c>>, u32) {
         let totals = self.totals(inputs, local, reverse);
         let rest = LinearMap::gathering(!local, self.layout.index_bits).apply(self.axis);
@@ -120,6 +130,12 @@ impl<'c> Splitter<'c> {
         let mut movable = set_bits(rest & !spread.lane_mask()).skip(2).collect::<Vec<_>>().into_iter();
         let lanes = spread.lanes().iter().map(|&lane| if lane == 0 { movable.next().unwrap_or(0) } else { lane });
         let gathered = Layout::new(spread.index_bits, lanes.chain(spread.warps().iter().map(|warp| warp & !rest)));
+        let gathered = match (gathered.register_mask() & rest).count_ones() > MAX_GATHERED_BITS {
+            true => Layout::replicated(spread.index_bits, self.block.thread_bits)
+                .filled(set_bits(rest).skip(2).sum())
+                .filled(!rest),
+            false => gathered,
+        };
         let types: Vec<_> =
             totals.iter().map(|&total| Shaped::of(total).in_layout(self.at.context, &gathered)).collect();
         (self.converted(&totals, &types), rest)
@@ -139,9 +155,8 @@ impl<'c> Splitter<'c> {
 
     fn totals(&self, inputs: &[Value<'c>], axis: u32, reverse: bool) -> Vec<Value<'c>> {
         let types = self.total_types(inputs, axis);
-        self.at
-            .insert(ops::Reduce::build(self.at.location, &types, inputs, axis.into(), reverse, self.combiner()))
-            .outputs()
+        let totals = ops::Reduce::build(self.at.location, &types, inputs, axis.into(), reverse, self.combiner());
+        within_warps(self.kernel, self.block, self.at.insert(totals))
     }
 
     fn converted(&self, values: &[Value<'c>], types: &[Type<'c>]) -> Vec<Value<'c>> {

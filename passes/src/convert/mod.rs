@@ -37,7 +37,7 @@ pub fn convert<'c>(context: &'c Context, entry: Entry<'c>, processor: Processor)
     let no_order = start.value(cuda_tile::ops::MakeToken::build(start.location, token));
     Converter { context, processor, no_order, nibbles: Default::default() }.convert_block(body)?;
     if let Some(target) = processor.gpu() {
-        reuse::unroll_passes(Kernel { context, entry, target });
+        reuse::unroll_passes(Kernel::new(context, entry, target));
     }
     erase_dead_ops(entry.operation());
     upstream::cse(context, entry.operation())?;

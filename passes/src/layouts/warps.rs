@@ -48,10 +48,11 @@ pub fn count<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u32 {
     } else {
         warps_for(STREAMING_TILE_REGISTERS).clamp(least, 16)
     };
-    let fits = |warps: &u64| {
-        warps.is_power_of_two()
-            && (warps_for(MAX_TILE_REGISTERS).max(fewest)..=chosen.max(FULL_REGISTER_WARPS)).contains(warps)
-    };
+    let spread = (demand >> LANE_BITS).next_power_of_two().min(kernel.level.spreading_warps());
+    let most = chosen.max(FULL_REGISTER_WARPS);
+    let chosen = chosen.max(if has(ops::MmaWait::NAME) { spread.min(FULL_REGISTER_WARPS) } else { spread });
+    let fits =
+        |warps: &u64| warps.is_power_of_two() && (warps_for(MAX_TILE_REGISTERS).max(fewest)..=most).contains(warps);
     kernel.hint("num_worker_warps_per_cta").map(u64::from).filter(fits).unwrap_or(chosen) as u32
 }
 

@@ -6,4 +6,4 @@ mod placement;
 
 pub use aliases::{is_read_by_threads, is_read_by_warpgroups, root, users};
 pub use barriers::insert_barriers;
-pub use placement::{allocate, bytes_during, lifetime, shared_range, total_bytes};
+pub use placement::{Buffers, allocate, lifetime, shared_range, total_bytes};

@@ -6,6 +6,7 @@ use crate::{
     rewrite::Build,
 };
 use itertools::Itertools;
+use smallvec::SmallVec;
 use std::{cmp::Reverse, ops::Range};
 use tilec_dialect::{
     Error,
@@ -35,38 +36,72 @@ pub fn lifetime(timeline: &Timeline, alloc: ops::Alloc) -> Span {
     timeline.value(alloc.result(), is_alias).unwrap_or(timeline.op(alloc.operation()))
 }
 
-/// A place for each buffer, largest first, in the lowest gap among those that live at the same time.
-fn plan<'c>(kernel: Kernel<'c>, timeline: &Timeline, except: &[Value<'c>]) -> Vec<(ops::Alloc<'c>, Span, Range<u32>)> {
-    let mut placed: Vec<(ops::Alloc, Span, Range<u32>)> = Vec::new();
-    let allocs = kernel.ops().into_iter().filter_map(ops::Alloc::of).filter(|alloc| !except.contains(&alloc.result()));
-    for alloc in allocs.sorted_by_key(|&alloc| Reverse(bytes(alloc))) {
-        let (span, size, mut offset) = (lifetime(timeline, alloc), bytes(alloc), 0);
-        let alignment = size.next_power_of_two().min(if is_read_by_warpgroups(alloc.result()) {
-            PANEL_ALIGNMENT
-        } else {
-            LINE_BYTES
-        });
-        let neighbours = placed.iter().filter(|(_, other, _)| other.overlaps(span)).map(|(.., range)| range);
-        for taken in neighbours.sorted_by_key(|range| range.start) {
-            if offset + size > taken.start {
-                offset = offset.max(taken.end.next_multiple_of(alignment));
-            }
-        }
-        placed.push((alloc, span, offset..offset + size));
-    }
-    placed
+/// What placing a buffer depends on.
+#[derive(Clone, Copy)]
+struct Claim<'c> {
+    alloc: ops::Alloc<'c>,
+    span: Span,
+    bytes: u32,
+    alignment: u32,
 }
 
-/// An upper estimate of the shared memory that is in use at some time during `op`, but for some buffers.
-pub fn bytes_during<'c>(kernel: Kernel<'c>, op: OpRef<'c>, except: &[Value<'c>]) -> u32 {
-    let timeline = Timeline::of(kernel);
-    let during = plan(kernel, &timeline, except).into_iter().filter(|(_, span, _)| span.overlaps(timeline.op(op)));
-    during.map(|(.., range)| range.end).max().unwrap_or(0)
+impl<'c> Claim<'c> {
+    fn new(alloc: ops::Alloc<'c>, span: Span) -> Self {
+        let most = if is_read_by_warpgroups(alloc.result()) { PANEL_ALIGNMENT } else { LINE_BYTES };
+        Self { alloc, span, bytes: bytes(alloc), alignment: bytes(alloc).next_power_of_two().min(most) }
+    }
+}
+
+/// A kernel's buffers. It answers without reading the IR, so a stage that changes them says so.
+pub struct Buffers<'c>(Vec<(Id, Claim<'c>)>);
+
+impl<'c> Buffers<'c> {
+    pub fn of(kernel: Kernel<'c>, timeline: &Timeline) -> Self {
+        let mut buffers = Self(Vec::new());
+        let allocs = kernel.ops().into_iter().filter_map(ops::Alloc::of);
+        allocs.for_each(|alloc| buffers.add(alloc, lifetime(timeline, alloc)));
+        buffers
+    }
+
+    pub fn add(&mut self, alloc: ops::Alloc<'c>, span: Span) {
+        self.0.push((alloc.result().id(), Claim::new(alloc, span)));
+    }
+
+    pub fn remove(&mut self, buffers: &[Id]) {
+        self.0.retain(|(id, _)| !buffers.contains(id));
+    }
+
+    /// An upper estimate of the shared memory that is in use at some time during `span`, but for some buffers.
+    pub fn bytes_during(&self, span: Span, except: &[Id]) -> u32 {
+        let during = self.placed(except).into_iter().filter(|(claim, _)| claim.span.overlaps(span));
+        during.map(|(_, range)| range.end).max().unwrap_or(0)
+    }
+
+    /// A place for each buffer, largest first, in the lowest gap among those that live at the same time.
+    fn placed(&self, except: &[Id]) -> Vec<(Claim<'c>, Range<u32>)> {
+        let claims = self.0.iter().filter(|(id, _)| !except.contains(id)).map(|&(_, claim)| claim).collect_vec();
+        // Two buffers meet only if both are live when one of them starts.
+        let starts = claims.iter().map(|claim| claim.span.first).sorted_unstable().dedup().collect_vec();
+        let mut taken_at = vec![SmallVec::<[Range<u32>; 4]>::new(); starts.len()];
+        let place = |claim: Claim<'c>| {
+            let [first, end] =
+                [claim.span.first, claim.span.last + 1].map(|at| starts.partition_point(|&start| start < at));
+            let mut offset = 0;
+            for taken in taken_at[first..end].iter().flatten().sorted_unstable_by_key(|range| range.start) {
+                if offset + claim.bytes > taken.start {
+                    offset = offset.max(taken.end.next_multiple_of(claim.alignment));
+                }
+            }
+            taken_at[first..end].iter_mut().for_each(|taken| taken.push(offset..offset + claim.bytes));
+            (claim, offset..offset + claim.bytes)
+        };
+        claims.into_iter().sorted_by_key(|claim| Reverse(claim.bytes)).map(place).collect()
+    }
 }
 
 pub fn allocate(kernel: Kernel) -> Result<(), Error> {
     let target = kernel.target;
-    for (alloc, _, range) in plan(kernel, &Timeline::of(kernel), &[]) {
+    for (Claim { alloc, .. }, range) in Buffers::of(kernel, &Timeline::of(kernel)).placed(&[]) {
         if range.end > target.shared_bytes {
             let (needed, limit) = (range.end, target.shared_bytes);
             let message =

@@ -1,5 +1,6 @@
 //! Which bits of each tile's index say what part an element belongs to.
 
+use super::carry;
 use crate::{
     hardware::mma::Product,
     kernel::Kernel,
@@ -72,7 +73,18 @@ impl<'c> Cuts<'c> {
         let helps =
             held.max_set_by_key(|(tile, _)| Shaped::of(*tile).index_bits()).iter().all(|(_, cut)| cut.ignored() == 0);
         let has_table = all.iter().any(|op| op.full_name() == ops::Table::NAME);
-        (has_all_edges && helps && !has_table).then_some(cuts)
+        let has_one_order = cuts.carried_scans(&all).iter().map(|scan| scan.reverse()).all_equal();
+        (has_all_edges && helps && !has_table && has_one_order).then_some(cuts)
+    }
+
+    /// The scans among `ops` whose axis is cut.
+    pub fn carried_scans(&self, ops: &[OpRef<'c>]) -> Vec<ops::Scan<'c>> {
+        let is_cut = |scan: &ops::Scan| {
+            self.operands
+                .get(&(scan.operation().id(), 0))
+                .is_some_and(|(_, cut)| cut.support() & scan.axis() as u32 != 0)
+        };
+        ops.iter().copied().filter_map(ops::Scan::of).filter(is_cut).collect()
     }
 }
 
@@ -135,7 +147,11 @@ impl<'c> Finder<'_, 'c> {
                 .collect()
             }
             Op::Reduce(reduce) => same(cut.then(&LinearMap::onto(!reduce.axis() as u32))),
-            Op::Scan(scan) if cut.support() & scan.axis() as u32 != 0 => return None,
+            Op::Scan(scan)
+                if cut.support() & scan.axis() as u32 != 0 && !carry::is_possible(self.kernel, scan, cut) =>
+            {
+                return None;
+            }
             Op::Rearrange(slice) if slice.shift().is_some() && cut.support() != 0 => return None,
             Op::Rearrange(slice) => same(cut.then(&LinearMap::from_attribute(slice.bits()))),
             _ => same(cut.clone()),

@@ -1,6 +1,8 @@
 //! Runs a kernel whose tiles outgrow the registers as a loop over parts of them: attention on 256
-//! queries becomes two rounds of 128. That is possible where the parts do not depend on each other.
+//! queries becomes two rounds of 128. That is possible where the parts do not depend on each other, but
+//! for the totals of scans.
 
+mod carry;
 mod cuts;
 mod rewrite;
 
@@ -34,6 +36,7 @@ pub fn divide_large_tiles(kernel: Kernel) -> Result<(), Error> {
         false if demand > STREAMING_WORDS => demand.div_ceil(STREAMING_WORDS / 4),
         false => 1,
     };
+    let parts = kernel.level.part_words().map_or(parts, |words| demand.div_ceil(words));
     let most = parts.next_power_of_two().ilog2() as usize;
     if let Some(cuts) = (1..=most).rev().find_map(|bits| Cuts::find(kernel, &derived, bits)) {
         rewrite::into_loop(kernel, &derived, &cuts);

@@ -1,12 +1,15 @@
 //! Shrinks each tile to one part, and puts the kernel's body in a loop over the parts.
 
-use super::cuts::{Cut, Cuts};
+use super::{
+    carry,
+    cuts::{Cut, Cuts},
+};
 use crate::{
     kernel::Kernel,
     layouts::{Derived, is_wide},
     rewrite::{Build, Integers, erase_dead_ops},
 };
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use melior::ir::{Block, Region, attribute::DenseI64ArrayAttribute};
 use rustc_hash::FxHashMap;
 use tilec_dialect::{
@@ -24,17 +27,24 @@ pub fn into_loop<'c>(kernel: Kernel<'c>, derived: &Derived<'c>, cuts: &Cuts<'c>)
     let (all, top_level) = (kernel.ops(), kernel.body().ops());
     let at = Cursor::at_end(kernel.context, kernel.body(), kernel.entry.location());
     let [first, end, step] = [0, 1 << cuts.bits, 1].map(|bound| at.scalar(Number::I32, bound));
+    let scans = cuts.carried_scans(&all);
+    let totals = scans.iter().flat_map(|&scan| carry::identities(&at, scan)).collect_vec();
+    let types = totals.iter().map(ValueLike::r#type).collect_vec();
     let region = Region::new();
-    let body = region.append_block(Block::new(&[(step.r#type(), at.location)]));
+    let parameters = chain([step.r#type()], types.clone()).map(|kind| (kind, at.location)).collect_vec();
+    let body = region.append_block(Block::new(&parameters));
     let exit = body.append_operation(Continue::build(at.location, &[]));
-    at.insert(For::build(at.location, &[], first, end, step, &[], false, region));
+    let (counter, top) = (body.parameters()[0], kernel.before(exit));
+    let is_reversed = scans.iter().any(|scan| scan.reverse());
+    let part =
+        if is_reversed { top.subtract(top.constant_like(counter, (1 << cuts.bits) - 1), counter) } else { counter };
+    at.insert(For::build(at.location, &types, first, end, step, &totals, false, region));
     at.insert(Return::build(at.location, &[]));
     top_level.into_iter().for_each(|op| op.move_to_before(exit));
     exit.erase();
 
     // The new operands and attributes are worked out from the old types, so those change last.
-    let mut cutter =
-        Cutter { context: kernel.context, derived, part: body.parameters()[0], made: FxHashMap::default() };
+    let mut cutter = Cutter { context: kernel.context, derived, part, made: FxHashMap::default() };
     let mut operands = Vec::new();
     for &op in &all {
         let cut_of = |position| cuts.operands.get(&(op.id(), position)).map(|(_, cut)| cut);
@@ -51,9 +61,16 @@ pub fn into_loop<'c>(kernel: Kernel<'c>, derived: &Derived<'c>, cuts: &Cuts<'c>)
     }
     operands.into_iter().for_each(|(user, position, value)| user.set_input(position, value));
     cuts.tiles.values().for_each(|(tile, cut)| tile.set_type(part_type(&at, *tile, cut)));
-    for op in all.into_iter().filter(|op| op.full_name() == Return::NAME) {
-        kernel.before(op).insert(Continue::build(op.location(), &[]));
-        op.erase();
+    let (mut totals, mut resumed) = (body.parameters().split_off(1), 0);
+    for op in all {
+        if let Some(&scan) = scans.iter().find(|scan| scan.operation().id() == op.id()) {
+            let own = &mut totals[resumed..resumed + op.result_count()];
+            own.copy_from_slice(&carry::resume(kernel, scan, own));
+            resumed += own.len();
+        } else if op.full_name() == Return::NAME {
+            kernel.before(op).insert(Continue::build(op.location(), &totals));
+            op.erase();
+        }
     }
     erase_dead_ops(kernel.entry.operation());
 }

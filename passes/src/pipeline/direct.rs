@@ -9,6 +9,7 @@ use crate::{
     rewrite::{Build, is_loop},
 };
 use itertools::{Itertools, chain};
+use rustc_hash::FxHashSet;
 use tilec_dialect::{
     cuda_tile::Number,
     ir::prelude::*,
@@ -24,10 +25,9 @@ pub fn copy_large_tiles(kernel: Kernel, block: Block) {
         load.semantics().is_none() && Shaped::of(load.result()).bytes() >= MIN_BYTES * block.threads()
     };
     // Its wait would also wait for the later trips of a pipeline around it.
-    let is_in_pipeline = |load: &ops::Load| {
-        let mut beside = load.operation().ancestors().filter(is_loop).flat_map(OperationExt::descendants);
-        beside.any(|op| op.full_name() == ops::Commit::NAME)
-    };
+    let commits = kernel.ops().into_iter().filter(|op| op.full_name() == ops::Commit::NAME);
+    let pipelines: FxHashSet<_> = commits.flat_map(OperationExt::ancestors).filter(is_loop).map(|op| op.id()).collect();
+    let is_in_pipeline = |load: &ops::Load| load.operation().ancestors().any(|outer| pipelines.contains(&outer.id()));
     let loads = kernel.ops().into_iter().filter_map(ops::Load::of).filter(is_large).filter(is_only_written);
     let loads = loads.filter(|load| !is_in_pipeline(load)).collect_vec();
     if loads.is_empty() {

@@ -23,14 +23,16 @@ pub use plan::most_blocks;
 
 use crate::{
     kernel::Kernel,
-    memory,
-    rewrite::{Build, Integers, erase_dead_ops},
+    memory, remarks,
+    rewrite::{Build, Integers, erase_dead_ops, loop_depth},
 };
 use engine::Engine;
 use itertools::{Itertools, chain};
 use melior::ir::{Block, Region};
-use plan::Plan;
+use plan::{Plan, Survey};
 use slice::{Slice, Trip};
+use std::cmp::Reverse;
+use stream::Stream;
 use tilec_dialect::{
     Error,
     cuda_tile::{self, Number, ops::For},
@@ -40,12 +42,21 @@ use tilec_dialect::{
 
 pub fn loops(kernel: Kernel) -> Result<(), Error> {
     let block = kernel.block()?;
+    if !kernel.level.copies_ahead() {
+        let loads = kernel.ops().into_iter().filter_map(For::of).flat_map(stream::candidates);
+        loads.for_each(|load| remarks::note(kernel.context, load.operation(), "that takes -O2 or -O3"));
+        return Ok(());
+    }
     // Inner loops come first. Rewriting one leaves the ops around it in place.
-    for looping in kernel.ops().into_iter().rev().filter_map(For::of).collect_vec() {
-        if let Some(plan) =
-            (!stream::candidates(looping).is_empty()).then(|| Plan::of(kernel, block, looping)).flatten()
-        {
-            rewrite(kernel, looping, &plan);
+    let loops = kernel.ops().into_iter().rev().filter_map(For::of);
+    let by_depth = loops.into_group_map_by(|looping| Reverse(loop_depth(looping.operation())));
+    for (_, loops) in by_depth.into_iter().sorted_by_key(|&(depth, _)| depth) {
+        let mut survey = None;
+        for looping in loops.into_iter().filter(|&looping| !stream::candidates(looping).is_empty()) {
+            let survey = survey.get_or_insert_with(|| Survey::of(kernel, block));
+            if let Some(plan) = Plan::of(survey, looping) {
+                rewrite(survey, looping, &plan);
+            }
         }
     }
     erase_dead_ops(kernel.entry.operation());
@@ -53,7 +64,9 @@ pub fn loops(kernel: Kernel) -> Result<(), Error> {
     Ok(())
 }
 
-fn rewrite<'c>(kernel: Kernel<'c>, looping: For<'c>, plan: &Plan<'c>) {
+fn rewrite<'c>(survey: &mut Survey<'c>, looping: For<'c>, plan: &Plan<'c>) {
+    let (kernel, mut span) = (survey.kernel, survey.span(looping));
+    survey.buffers.remove(&Stream::old_buffers(&plan.streams));
     let (at, old_body) = (kernel.before(looping.operation()), looping.operation().bodies()[0]);
     let engine = Engine::new(kernel, looping.operation(), &plan.streams, plan.tensors.as_deref(), plan.stages);
     let slice = Slice::of(looping, engine.addresses()).expect("each stream can run early");
@@ -111,9 +124,13 @@ fn rewrite<'c>(kernel: Kernel<'c>, looping: For<'c>, plan: &Plan<'c>) {
     engine.close(&at);
     let epilogue = looping.operation().next_in_block().expect("a block ends in a terminator");
     looping.operation().replace_with(&results);
-    if let Some(outer) = plan.outer {
-        overlap::across_trips(kernel, outer, &engine.memory(), &prologue, epilogue);
+    if let Some(outer) = plan.outer
+        && overlap::across_trips(kernel, outer, &engine.memory(), &prologue, epilogue)
+    {
+        span = survey.span(outer);
     }
+    let allocs = engine.memory().into_iter().filter_map(ValueExt::producer).filter_map(ops::Alloc::of);
+    allocs.for_each(|alloc| survey.buffers.add(alloc, span));
 }
 
 /// Where in the body the copies start, unless at its top: while the tensor cores are busy, and the slot is free.

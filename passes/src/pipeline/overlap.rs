@@ -9,18 +9,18 @@ use tilec_dialect::{
 };
 
 /// Moves `prologue`, the ops that start an inner loop's copies into `memory`, a trip of `outer` ahead:
-/// one copy goes before `outer`, and one before `epilogue`. It does nothing if they cannot run early.
+/// one copy goes before `outer`, and one before `epilogue`. Tells whether they could run early.
 pub fn across_trips<'c>(
     kernel: Kernel<'c>,
     outer: For<'c>,
     memory: &[Value<'c>],
     prologue: &[OpRef<'c>],
     epilogue: OpRef<'c>,
-) {
+) -> bool {
     let allocs: Vec<_> = memory.iter().filter_map(|buffer| buffer.producer()).collect();
     let slice = Slice::of(outer, prologue.iter().flat_map(|op| op.inputs()));
     if !has_whole_trips(outer) || slice.is_none_or(|slice| slice.carries_values()) {
-        return;
+        return false;
     }
     allocs.into_iter().for_each(|alloc| alloc.move_to_before(outer.operation()));
     let slice = Slice::of(outer, prologue.iter().flat_map(|op| op.inputs())).expect("it was a slice a moment ago");
@@ -40,4 +40,5 @@ pub fn across_trips<'c>(
     let current = Trip { counter, is_reached: at.scalar(tilec_dialect::cuda_tile::Number::I1, 1), carried: Vec::new() };
     start(&at, slice.next_trip(&at, &current, &ValueMap::default()));
     prologue.iter().for_each(|op| op.erase());
+    true
 }

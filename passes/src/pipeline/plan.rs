@@ -2,7 +2,7 @@
 
 use super::{engine::Tensor, stream::Stream};
 use crate::{
-    analysis::Patterns,
+    analysis::{Patterns, Span, Timeline},
     hardware::{REGISTER_FILE, WORD_BYTES, target::Feature},
     kernel::{Block, Kernel},
     memory, remarks,
@@ -23,6 +23,36 @@ const RESERVED_BYTES: u32 = 1024;
 /// A loop of fewer trips does not repay building tensor maps.
 const MIN_TMA_TRIPS: u64 = 8;
 
+/// What plans need to know of the whole kernel. It stays true for a loop while others as deep as it are rewritten.
+pub struct Survey<'c> {
+    pub kernel: Kernel<'c>,
+    block: Block,
+    patterns: Patterns,
+    timeline: Timeline,
+    pub buffers: memory::Buffers<'c>,
+    most_blocks: u32,
+    /// The places of the products on the timeline, in order.
+    products: Vec<usize>,
+}
+
+impl<'c> Survey<'c> {
+    pub fn of(kernel: Kernel<'c>, block: Block) -> Self {
+        let (patterns, timeline) = (Patterns::of(kernel), Timeline::of(kernel));
+        let products = kernel.ops().into_iter().filter(|op| op.full_name() == ops::Mma::NAME);
+        let products = products.map(|op| timeline.op(op).first).collect();
+        let (buffers, most_blocks) = (memory::Buffers::of(kernel, &timeline), most_blocks(kernel, block));
+        Self { kernel, block, patterns, timeline, buffers, most_blocks, products }
+    }
+
+    pub fn span(&self, looping: For) -> Span {
+        self.timeline.op(looping.operation())
+    }
+
+    fn has_product(&self, span: Span) -> bool {
+        self.products.get(self.products.partition_point(|&at| at < span.first)).is_some_and(|&at| at <= span.last)
+    }
+}
+
 pub struct Plan<'c> {
     pub streams: Vec<Stream<'c>>,
     /// One for each stream, if TMA copies them.
@@ -37,9 +67,9 @@ pub struct Plan<'c> {
 }
 
 impl<'c> Plan<'c> {
-    pub fn of(kernel: Kernel<'c>, block: Block, looping: For<'c>) -> Option<Self> {
-        let patterns = Patterns::of(kernel);
-        let mut streams = Stream::all(kernel, block, looping, &patterns);
+    pub fn of(survey: &Survey<'c>, looping: For<'c>) -> Option<Self> {
+        let &Survey { kernel, block, ref patterns, .. } = survey;
+        let mut streams = Stream::all(kernel, block, looping, patterns);
         let note = |stream: &Stream<'c>, reason| remarks::note(kernel.context, stream.load.operation(), reason);
         let trips = known_trips(looping).unwrap_or(u64::MAX);
         if trips < 2 {
@@ -48,20 +78,20 @@ impl<'c> Plan<'c> {
         // Where memory is short, tiles that could stay in registers give way first, then the largest.
         streams.sort_by_key(|stream| (stream.old_buffer().is_none(), stream.buffer.bytes()));
         let (blocks, stages) = loop {
-            match (!streams.is_empty()).then(|| depth(kernel, block, looping.operation(), &streams))? {
+            match (!streams.is_empty()).then(|| depth(survey, looping, &streams))? {
                 Some(found) => break found,
                 None => note(&streams.pop()?, "shared memory has no room for a second buffer"),
             }
         };
         let outer = looping.operation().ancestors().next().and_then(For::of).and_then(|outer| {
-            let (outer_blocks, outer_stages) = depth(kernel, block, outer.operation(), &streams)?;
+            let (outer_blocks, outer_stages) = depth(survey, outer, &streams)?;
             (outer_blocks == blocks && outer_stages >= stages.min(3)).then_some((outer, outer_stages))
         });
         let stages = outer.map_or(stages, |(_, stages)| stages).min(trips.min(MAX_STAGES.into()) as u32);
 
         let tensor = |stream: &Stream<'c>| match trips < MIN_TMA_TRIPS && outer.is_none() {
             true => Err("the loop is too short to repay TMA"),
-            false => Tensor::of(looping.operation(), &patterns, stream),
+            false => Tensor::of(looping.operation(), patterns, stream),
         };
         let noted = |stream: &Stream<'c>| {
             let tensor = tensor(stream);
@@ -79,20 +109,20 @@ impl<'c> Plan<'c> {
     }
 }
 
-/// The blocks on a multiprocessor, and the stages that each has room for during `span`. Two stages
+/// The blocks on a multiprocessor, and the stages that each has room for during `looping`. Two stages
 /// matter more than the wanted blocks.
-fn depth<'c>(kernel: Kernel<'c>, block: Block, span: OpRef<'c>, streams: &[Stream<'c>]) -> Option<(u32, u32)> {
+fn depth<'c>(survey: &Survey<'c>, looping: For<'c>, streams: &[Stream<'c>]) -> Option<(u32, u32)> {
     const SIGNAL_BYTES: u32 = 16;
     let stage_bytes = streams.iter().map(|stream| stream.buffer.bytes()).sum::<u32>() + SIGNAL_BYTES;
-    let other_bytes = memory::bytes_during(kernel, span, &streams.iter().filter_map(Stream::old_buffer).collect_vec());
+    let (&Survey { kernel, block, .. }, span) = (survey, survey.span(looping));
+    let other_bytes = survey.buffers.bytes_during(span, &Stream::old_buffers(streams));
     let fitting = |blocks: u32| {
         let budget = ((kernel.target.shared_bytes + RESERVED_BYTES) / blocks).saturating_sub(RESERVED_BYTES);
         (blocks, (budget.saturating_sub(other_bytes) / stage_bytes).min(MAX_STAGES))
     };
-    let has_product = span.descendants().iter().any(|op| op.full_name() == ops::Mma::NAME);
-    let wanted_threads = if has_product { WANTED_THREADS } else { 2 * WANTED_THREADS };
+    let wanted_threads = if survey.has_product(span) { WANTED_THREADS } else { 2 * WANTED_THREADS };
     let blocks = kernel.hint("occupancy").unwrap_or(1).max(wanted_threads / block.threads());
-    (1..=blocks.min(most_blocks(kernel, block))).rev().map(fitting).find(|&(_, stages)| stages > 1)
+    (1..=blocks.min(survey.most_blocks)).rev().map(fitting).find(|&(_, stages)| stages > 1)
 }
 
 /// How many blocks the registers of a multiprocessor hold at best, going by the largest sum.

@@ -53,8 +53,10 @@ pub fn candidates(looping: For) -> Vec<ops::Load> {
 
 impl<'c> Stream<'c> {
     pub fn all(kernel: Kernel<'c>, block: Block, looping: For<'c>, patterns: &Patterns) -> Vec<Self> {
+        let has_whole_trips = has_whole_trips(looping);
         let noted = |load: ops::Load<'c>| {
-            let stream = Self::of(kernel, block, patterns, load).and_then(|stream| stream.early_in(looping));
+            let stream =
+                Self::of(kernel, block, patterns, load).and_then(|stream| stream.early_in(looping, has_whole_trips));
             stream.inspect_err(|reason| remarks::note(kernel.context, load.operation(), reason)).ok()
         };
         let streams = candidates(looping).into_iter().filter_map(noted).collect_vec();
@@ -100,8 +102,8 @@ impl<'c> Stream<'c> {
         Ok(Self { load, write, buffer, vector })
     }
 
-    fn early_in(self, looping: For<'c>) -> Result<Self, &'static str> {
-        require(has_whole_trips(looping), "the loop has a `continue` inside a branch")?;
+    fn early_in(self, looping: For<'c>, has_whole_trips: bool) -> Result<Self, &'static str> {
+        require(has_whole_trips, "the loop has a `continue` inside a branch")?;
         require(is_unordered(looping, self.load), "it is ordered after an access inside the loop")?;
         let can_run_early = Slice::of(looping, self.address()).is_some();
         require(can_run_early, "its addresses depend on a branch, an inner loop, a reduction or an ordered access")?;
@@ -115,6 +117,10 @@ impl<'c> Stream<'c> {
     /// The buffer that a ring replaces.
     pub fn old_buffer(&self) -> Option<Value<'c>> {
         self.write.map(|write| write.buffer())
+    }
+
+    pub fn old_buffers(streams: &[Self]) -> Vec<Id> {
+        streams.iter().filter_map(Self::old_buffer).map(|buffer| buffer.id()).collect()
     }
 
     /// Replaces the load and its write by the slot of `ring` that holds this trip's tile.

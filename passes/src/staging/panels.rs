@@ -22,7 +22,7 @@ pub fn place_warpgroup_factors(kernel: Kernel) -> Result<(), Error> {
     let is_open = |op: &ops::Mma| Shaped::of(op.rhs()).offsets().is_none();
     let suits = |op: &ops::Mma| Product::of(*op, kernel.target).suits_warpgroups();
     let products = kernel.ops().into_iter().filter_map(ops::Mma::of).filter(is_open).filter(suits).collect_vec();
-    if products.is_empty() {
+    if products.is_empty() || !kernel.level.uses_warpgroups() {
         return Ok(());
     }
     let (timeline, patterns) = (Timeline::of(kernel), Patterns::of(kernel));

@@ -2,7 +2,7 @@ use crate::{Destination, MachineOptions, is_ptx, ptx_text, read_input, run_main}
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use std::{path::PathBuf, process::ExitCode};
-use tilec_passes::Target;
+use tilec_passes::{OptLevel, Target};
 use tilec_runtime::{Arguments, CpuKernel, Gpu, Kernel, run_on_cpu, simulate};
 
 /// Compiles one kernel and launches it on arrays from .npy files.
@@ -20,6 +20,9 @@ struct Options {
     /// The GPU to compile for [default: the GPU in use, or sm_80 in the simulator]
     #[arg(long, value_name = "GPU")]
     gpu_name: Option<Target>,
+    /// For a GPU: from 0, which compiles fastest, to 3, which gives the fastest kernel [default: 3]
+    #[arg(short = 'O', long, value_name = "0-3")]
+    opt_level: Option<OptLevel>,
     #[command(flatten)]
     machine: MachineOptions,
     /// How many blocks to launch
@@ -103,15 +106,17 @@ fn choose_device(options: &Options) -> Result<(Device, Option<Gpu>)> {
 
 fn load_kernel(options: &Options, target: Target) -> Result<Kernel> {
     let (source, entry) = (read_input(&options.file)?, options.entry.as_deref());
+    let OptLevel(opt_level) = options.opt_level.unwrap_or_default();
     if is_ptx(&options.file) {
         let ptx = ptx_text(&source);
-        return Ok(Kernel::from_ptx(ptx, entry, options.block, options.shared_bytes.unwrap_or_default())?);
+        let kernel = Kernel::from_ptx(ptx, entry, options.block, options.shared_bytes.unwrap_or_default())?;
+        return Ok(Kernel { opt_level, ..kernel });
     }
     ensure!(
         options.block.is_none() && options.shared_bytes.is_none(),
         "--block and --shared-bytes are for .ptx files; for Tile IR the compiler chooses both"
     );
-    Ok(Kernel::compile(&source, &options.file.to_string_lossy(), entry, target)?)
+    Ok(Kernel::compile_at(opt_level, &source, &options.file.to_string_lossy(), entry, target)?)
 }
 
 /// Where each saved array goes, and then the counters. Refuses, before the launch, a command line on which one file

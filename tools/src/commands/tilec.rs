@@ -39,7 +39,7 @@ struct Options {
     /// Names an exported entry's arguments, with the rank of each that is a pointer, a shape and strides
     #[arg(long, value_name = "ENTRY(NAME, NAME[RANK], ...)")]
     signature: Vec<Declaration>,
-    /// How hard ptxas optimizes [default: 3, or 0 with --device-debug]
+    /// From 0, which compiles fastest, to 3, which gives the fastest kernels [default: 3, or 0 with --device-debug]
     #[arg(short = 'O', long, value_name = "0-3", value_parser = clap::value_parser!(u8).range(..=3))]
     opt_level: Option<u8>,
     /// Record the source line of each instruction, for profilers and sanitizers
@@ -117,9 +117,7 @@ fn compile(options: Options) -> Result<()> {
     let signatures =
         format.map(|_| export::signatures(&module, &source, &options.signature)).transpose()?.unwrap_or_default();
     let remarks = match device {
-        Device::Cuda => {
-            options.remarks.render(&lower(&context, &module, codegen.target, options.remarks.are_wanted())?)
-        }
+        Device::Cuda => options.remarks.render(&lower(&context, &module, &codegen, options.remarks.are_wanted())?),
         Device::Cpu => String::new(),
     };
     let bytes = match (options.emit, device) {
