@@ -2,6 +2,7 @@
 
 mod access;
 mod affine;
+mod guess;
 mod lifetime;
 mod pattern;
 mod residue;
@@ -9,6 +10,7 @@ mod transfer;
 
 pub use access::{Masking, Reach};
 pub use affine::affine_offsets;
+pub use guess::Guess;
 pub use lifetime::{Span, Timeline};
 
 use crate::{kernel::Kernel, rewrite::flows};

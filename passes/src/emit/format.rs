@@ -1,14 +1,16 @@
-//! The formats of `print`, as C's `printf` takes them.
+//! The formats of `print` and `assert`, as C's `printf` takes them.
 
 use super::{
     code::{Code, Kind, Scalar},
     scalar,
 };
+use itertools::chain;
 use tilec_dialect::{
-    Error,
+    Error, Position,
     cuda_tile::Signedness::{Signed, Unsigned},
     ir::prelude::*,
-    tile_gpu::{Element, ops},
+    layout::LinearMap,
+    tile_gpu::{Element, Shaped, ops},
 };
 
 /// One operand of a `print`.
@@ -60,4 +62,23 @@ impl<'c> Field<'c> {
         };
         (format!("%{}{length}{}", self.options, String::from_iter(letter)), argument)
     }
+}
+
+/// The line that reports the false element at `index`, as a format and its arguments.
+pub fn failure<'c>(
+    code: &Code<'_, 'c>,
+    op: ops::Assert<'c>,
+    block: [Scalar<'c>; 3],
+    index: Scalar<'c>,
+) -> (String, Vec<Scalar<'c>>) {
+    let tile = Shaped::of(op.condition());
+    let coordinates = (0..tile.shape.len())
+        .map(|axis| code.linear(index, &LinearMap::gathering(tile.axis_mask(axis), tile.index_bits())));
+    let numbers = block.into_iter().chain(coordinates).map(|number| code.resize(number, Kind::I64, Unsigned));
+    let place = Position::of(op.location()).map(|position| format!("{}:{}: ", position.file, position.line));
+    let element =
+        (!tile.shape.is_empty()).then(|| format!(", element ({})", vec!["%lld"; tile.shape.len()].join(", ")));
+    let format = format!("%sassertion failed in block (%lld, %lld, %lld){}: %s\n", element.unwrap_or_default());
+    let [place, message] = [&place.unwrap_or_default(), op.message()].map(|text| code.generic(code.string(text)));
+    (format, chain!([place], numbers, [message]).collect())
 }

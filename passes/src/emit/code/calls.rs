@@ -66,6 +66,14 @@ impl<'c> Code<'_, 'c> {
         self.pure("llvm.mlir.addressof", &format!("global_name = @{}", quoted(symbol.as_bytes())), &[], kind)
     }
 
+    pub fn generic(&self, pointer: Scalar<'c>) -> Scalar<'c> {
+        if pointer.kind == Kind::GENERIC {
+            pointer
+        } else {
+            self.pure("llvm.addrspacecast", "", &[pointer], Kind::GENERIC)
+        }
+    }
+
     /// The address of `text` as a C string.
     pub fn string(&self, text: &str) -> Scalar<'c> {
         self.address_of(&self.symbols.constant(&[text.as_bytes(), &[0]].concat()), self.symbols.pointer)

@@ -2,13 +2,15 @@
 
 use super::{
     index::{Index, Pieces},
+    nest::Source,
+    plane::Survey,
+    stencil::Stencil,
     worker::Worker,
 };
 use crate::emit::code::{Kind, Order, Scalar};
 use itertools::{Itertools, izip};
 use tilec_dialect::{
     ir::prelude::*,
-    layout::LinearMap,
     tile_gpu::{Access, ops},
 };
 
@@ -33,9 +35,9 @@ impl<'a, 'c> Request<'a, 'c> {
         let access = Access::of(op).expect("the op is an access");
         let (code, kind) = (&worker.code, worker.kind(access.data));
         let pieces = Pieces::new(index.lanes(), &worker.patterns.likely_run(access.pointer));
-        let locate = |piece: &Index<'c>| match worker.line(access.pointer, piece) {
+        let locate = |piece: &Index<'c>| match Survey::new(worker, piece, 0).plane(access.pointer) {
             Some(line) if piece.width() == 1 => (line.first, Scalar::TRUE),
-            Some(line) => (line.first, code.and(line.holds, code.equals(line.step, kind.bytes().into()))),
+            Some(line) => (line.first, code.and(line.holds, code.equals(line.steps[0], kind.bytes().into()))),
             None => {
                 let pointers = worker.evaluate(access.pointer, piece);
                 let first = code.lane(pointers, Scalar::int(0));
@@ -51,31 +53,25 @@ impl<'a, 'c> Request<'a, 'c> {
         Self { worker, access, index, kind, pieces, addresses, is_adjacent: code.all(conditions) }
     }
 
-    /// A condition under which `mask` is `value` in all of `piece`.
-    fn is_all(&self, mask: Value<'c>, piece: &Index<'c>, value: bool) -> Scalar<'c> {
-        let code = &self.worker.code;
-        let matches = |element| if value { element } else { code.not(element) };
-        match self.worker.line(mask, piece).filter(|line| line.is_level()) {
-            Some(line) => code.and(line.holds, matches(line.first)),
-            None => code.in_all_lanes(matches(self.worker.evaluate(mask, piece))),
-        }
-    }
-
     /// Whether plain instructions do.
     fn is_plain(&self) -> Scalar<'c> {
         let code = &self.worker.code;
         let pieces = if self.addresses.is_empty() { Vec::new() } else { self.pieces.indices(self.index) };
         let masks = self.access.masks.iter().cartesian_product(&pieces);
-        code.likely(code.and(self.is_adjacent, code.all(masks.map(|(&mask, piece)| self.is_all(mask, piece, true)))))
+        code.likely(
+            code.and(self.is_adjacent, code.all(masks.map(|(&mask, piece)| self.worker.is_all(mask, piece, true)))),
+        )
     }
 
     /// A condition under which there is nothing to do.
     fn is_idle(&self) -> Scalar<'c> {
-        let code = &self.worker.code;
         let pieces = if self.addresses.is_empty() { vec![self.index.clone()] } else { self.pieces.indices(self.index) };
-        code.all(
-            pieces.iter().map(|piece| code.any(self.access.masks.iter().map(|&mask| self.is_all(mask, piece, false)))),
-        )
+        self.worker.code.all(pieces.iter().map(|piece| self.worker.is_idle(&self.access.masks, piece)))
+    }
+
+    fn prefetch(&self, op: OpRef<'c>) {
+        let bytes = self.kind.bytes() * self.pieces.width() as u32;
+        self.addresses.iter().for_each(|&address| self.worker.prefetch(op, address, bytes));
     }
 
     fn takes_masks(&self) -> Scalar<'c> {
@@ -102,6 +98,19 @@ impl<'a, 'c> Request<'a, 'c> {
 }
 
 impl<'c> Worker<'_, 'c> {
+    /// A condition under which `mask` is `value` in all lanes.
+    fn is_all(&self, mask: Value<'c>, index: &Index<'c>, value: bool) -> Scalar<'c> {
+        Survey::new(self, index, 0).is_all(mask, value).unwrap_or_else(|| {
+            let lanes = self.evaluate(mask, index);
+            self.code.in_all_lanes(if value { lanes } else { self.code.not(lanes) })
+        })
+    }
+
+    /// A condition under which `masks` leave no lane active.
+    pub fn is_idle(&self, masks: &[Value<'c>], index: &Index<'c>) -> Scalar<'c> {
+        self.code.any(masks.iter().map(|&mask| self.is_all(mask, index, false)))
+    }
+
     pub fn is_active(&self, access: &Access<'c>, index: &Index<'c>) -> Scalar<'c> {
         self.code.all(access.masks.iter().map(|&mask| self.evaluate(mask, index)))
     }
@@ -115,6 +124,7 @@ impl<'c> Worker<'_, 'c> {
         // A broadcast of a load reads a buffer, so each lane has an element of its own.
         let (code, width, request) = (&self.code, index.width(), Request::new(self, op.operation(), index));
         let Request { kind, pieces, addresses, .. } = &request;
+        request.prefetch(op.operation());
         let fallback = || self.evaluate(op.fallback(), index);
         let plain =
             || pieces.join(code, addresses.iter().map(|&address| code.load(address, *kind, pieces.width(), "")));
@@ -137,24 +147,53 @@ impl<'c> Worker<'_, 'c> {
         })
     }
 
+    /// What `compute` gives for `tiles`. Where all that they come from is padding, as after the end of a row, it works
+    /// on one lane.
+    pub fn sparing_padding(
+        &self,
+        tiles: &[Value<'c>],
+        sources: &[Source<'c>],
+        index: &Index<'c>,
+        compute: impl Fn() -> Vec<Scalar<'c>>,
+    ) -> Vec<Scalar<'c>> {
+        let (code, loads) = (&self.code, self.waiting_loads(sources).collect_vec());
+        let varying = sources.iter().filter(|source| index.lanes().then(&source.bits).support() != 0).count();
+        if varying == 0 || varying > loads.len() || !tiles.iter().any(|&tile| self.costs.is_high(tile)) {
+            return compute();
+        }
+        let is_padding = code.all(loads.iter().map(|load| self.is_idle(&load.masks(), index)));
+        code.either(code.likely(code.not(is_padding)), &compute, || {
+            for load in &loads {
+                self.evaluated.get_or(code, load.result(), index, || self.evaluate(load.fallback(), index));
+            }
+            compute()
+        })
+    }
+
     pub fn store(&self, op: ops::Store<'c>) {
-        let (code, tile) = (&self.code, op.value());
-        let lanes: LinearMap = self.lanes(tile, &self.patterns.likely_run(op.pointer()), &self.sources(tile));
-        self.each_vector(tile, &lanes, |index| {
-            let request = Request::new(self, op.operation(), index);
-            let Request { kind, pieces, addresses, .. } = &request;
-            code.when(code.likely(code.not(request.is_idle())), || {
-                let vector = self.evaluate(tile, index);
-                let parts = || addresses.iter().copied().zip(pieces.split(code, vector));
-                let plain = || parts().for_each(|(address, part)| code.store(address, part, pieces.width(), ""));
-                let masked = || {
-                    let parts = parts().zip(request.piece_masks());
-                    parts.for_each(|((address, part), mask)| code.store_where(address, mask, part, pieces.width()))
-                };
-                let transfer = |address, lane| code.store(address, code.load(lane, *kind, 1, ""), 1, "");
-                let partly = || code.branch(request.takes_masks(), masked, || _ = request.by_lanes(vector, transfer));
-                code.branch(if index.width() == 1 { Scalar::TRUE } else { request.is_plain() }, plain, partly);
-            });
+        let (tile, sources) = (op.value(), self.sources(op.value()));
+        if let Some(stencil) = Stencil::of(self, op, &sources) {
+            return stencil.emit();
+        }
+        let lanes = self.lanes(tile, &self.patterns.likely_run(op.pointer()), &sources);
+        self.each_vector(tile, &lanes, |index| self.store_vector(op, index));
+    }
+
+    pub fn store_vector(&self, op: ops::Store<'c>, index: &Index<'c>) {
+        let (code, request) = (&self.code, Request::new(self, op.operation(), index));
+        let Request { kind, pieces, addresses, .. } = &request;
+        request.prefetch(op.operation());
+        code.when(code.likely(code.not(request.is_idle())), || {
+            let vector = self.evaluate(op.value(), index);
+            let parts = || addresses.iter().copied().zip(pieces.split(code, vector));
+            let plain = || parts().for_each(|(address, part)| code.store(address, part, pieces.width(), ""));
+            let masked = || {
+                let parts = parts().zip(request.piece_masks());
+                parts.for_each(|((address, part), mask)| code.store_where(address, mask, part, pieces.width()))
+            };
+            let transfer = |address, lane| code.store(address, code.load(lane, *kind, 1, ""), 1, "");
+            let partly = || code.branch(request.takes_masks(), masked, || _ = request.by_lanes(vector, transfer));
+            code.branch(if index.width() == 1 { Scalar::TRUE } else { request.is_plain() }, plain, partly);
         });
     }
 }

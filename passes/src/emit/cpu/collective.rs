@@ -1,6 +1,6 @@
 //! Reductions and scans. A loop goes along the axis, and shuffles combine the lanes of a vector.
 
-use super::{index::Index, worker::Worker};
+use super::{index::Index, nest::Source, totals::Total, worker::Worker};
 use crate::{
     collectives::is_commutative,
     emit::{code::Scalar, control},
@@ -21,6 +21,8 @@ struct Collective<'a, 'c> {
     worker: &'a Worker<'a, 'c>,
     op: OpRef<'c>,
     axis: u32,
+    total: Option<Total>,
+    sources: Vec<Source<'c>>,
     /// The lowest index bits.
     lanes: LinearMap,
     /// Of the first body that could not be emitted.
@@ -29,16 +31,26 @@ struct Collective<'a, 'c> {
 
 impl<'a, 'c> Collective<'a, 'c> {
     fn new(worker: &'a Worker<'a, 'c>, op: OpRef<'c>, axis: i64) -> Self {
-        let tile = op.inputs()[0];
+        let (tile, sources) = (op.inputs()[0], worker.sources_of(op));
         let whole = LinearMap::identity(Shaped::of(tile).index_bits());
         // Lanes cannot take different ways through a branch.
         let is_straight = op.descendants().iter().all(|inner| inner.region_count() == 0);
-        let count =
-            if is_straight { worker.lanes(tile, whole.bases(), &worker.sources_of(op)).input_bits() } else { 0 };
-        Self { worker, op, axis: axis as u32, lanes: LinearMap::identity(count), error: RefCell::new(None) }
+        let count = if is_straight { worker.lanes(tile, whole.bases(), &sources).input_bits() } else { 0 };
+        Self {
+            worker,
+            op,
+            axis: axis as u32,
+            total: Total::of(op),
+            sources,
+            lanes: LinearMap::identity(count),
+            error: RefCell::new(None),
+        }
     }
 
     fn combine(&self, earlier: &[Scalar<'c>], later: &[Scalar<'c>]) -> Tuple<'c> {
+        if let Some(total) = &self.total {
+            return vec![total.combine(&self.worker.code, earlier[0], later[0])];
+        }
         control::combine(self.worker, self.op, earlier, later).unwrap_or_else(|error| {
             self.error.borrow_mut().get_or_insert(error);
             later.into()
@@ -70,14 +82,22 @@ impl<'a, 'c> Collective<'a, 'c> {
         let (worker, code, steps) =
             (self.worker, &self.worker.code, LinearMap::onto(self.axis & !self.lanes.support()));
         let spread = |tuple: Tuple<'c>, width| tuple.into_iter().map(|vector| code.spread(vector, width)).collect_vec();
-        let unset = self.op.inputs().into_iter().map(|input| code.unset(worker.kind(input), width)).collect_vec();
+        let as_total = |vector| self.total.as_ref().map_or(vector, |total| total.of_element(code, vector));
+        let unset = |input| code.unset(as_total(Scalar::constant(worker.kind(input), 0)).kind, width);
+        let unset = self.op.inputs().into_iter().map(unset).collect_vec();
         let count = 1 << steps.input_bits();
         code.repeat(count, &unset, |counter, before| {
             let place = if is_reversed { code.xor(counter, counter.like(count - 1)) } else { counter };
             let index = line.clone().with_term(place, steps.clone());
-            worker.serve_guests(self.op, &index);
-            let inputs = self.op.inputs().into_iter().map(|input| worker.evaluate(input, &index)).collect();
-            let own = spread(prepare(spread(inputs, index.width())), width);
+            worker.prefetch_share(self.op, place, count);
+            let inputs = worker.sparing_padding(&self.op.inputs(), &self.sources, &index, || {
+                worker.serve_guests(self.op, &index);
+                spread(
+                    self.op.inputs().into_iter().map(|input| as_total(worker.evaluate(input, &index))).collect(),
+                    index.width(),
+                )
+            });
+            let own = spread(prepare(inputs), width);
             let is_later = code.likely(code.not(code.equals(counter, 0)));
             carry(&index, code.either(is_later, || spread(self.combine(before, &own), width), || own.clone()))
         })
@@ -115,7 +135,11 @@ impl<'a, 'c> Collective<'a, 'c> {
     }
 
     fn define(&self, index: &Index<'c>, tuple: &[Scalar<'c>]) {
-        izip!(self.op.outputs(), tuple).for_each(|(result, &vector)| self.worker.define(result, index, vector));
+        let code = &self.worker.code;
+        for (result, &vector) in izip!(self.op.outputs(), tuple) {
+            let bits = self.total.as_ref().map_or(vector, |total| total.element_bits(code, vector));
+            self.worker.define(result, index, code.bitcast(bits, self.worker.kind(result)));
+        }
     }
 }
 

@@ -22,16 +22,25 @@ use tilec_dialect::{
 };
 
 /// What has been built for a tile at an index, for as long as it can be used.
-pub struct Memo<'c, T>(RefCell<FxHashMap<(Id, Index<'c>), (Scope, T)>>);
+#[derive(Default)]
+pub struct Memo<'c>(RefCell<FxHashMap<(Id, Index<'c>), (Scope, Scalar<'c>)>>);
 
-impl<T> Default for Memo<'_, T> {
-    fn default() -> Self {
-        Self(Default::default())
+impl<'c> Memo<'c> {
+    /// Keeps nothing of what `build` evaluates, which may come from buffers that are not written yet.
+    pub fn apart(&self, build: impl FnOnce() -> Scalar<'c>) -> Scalar<'c> {
+        let known = self.0.take();
+        let built = build();
+        self.0.replace(known);
+        built
     }
-}
 
-impl<'c, T: Copy> Memo<'c, T> {
-    pub fn get_or(&self, code: &Code<'_, 'c>, tile: Value<'c>, index: &Index<'c>, build: impl FnOnce() -> T) -> T {
+    pub fn get_or(
+        &self,
+        code: &Code<'_, 'c>,
+        tile: Value<'c>,
+        index: &Index<'c>,
+        build: impl FnOnce() -> Scalar<'c>,
+    ) -> Scalar<'c> {
         let key = (tile.id(), index.clone());
         let known = self.0.borrow().get(&key).copied().filter(|&(scope, _)| code.is_within(scope));
         let (scope, built) = known.unwrap_or_else(|| (code.scope(), build()));

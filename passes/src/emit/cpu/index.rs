@@ -68,7 +68,7 @@ impl<'c> Index<'c> {
 
 /// What `map` multiplies by, if that is all that it does.
 pub fn unit(map: &LinearMap) -> Option<u32> {
-    let first = *map.bases().first()?;
+    let first = map.apply(1);
     map.bases().iter().zip(0..).all(|(&basis, bit)| basis == first << bit).then_some(first)
 }
 

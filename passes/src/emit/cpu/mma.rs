@@ -1,9 +1,10 @@
 //! Matrix products. A few rows of sums stay in registers for a whole pass over the depth.
 
-use super::{index::Index, worker::Worker};
-use crate::emit::code::{Kind, Scalar};
+use super::{index::Index, plan::is_tile, worker::Worker};
+use crate::emit::code::Scalar;
 use itertools::{Itertools, izip};
 use tilec_dialect::{
+    ir::prelude::*,
     layout::LinearMap,
     tile_gpu::{Shaped, ops},
 };
@@ -19,6 +20,8 @@ struct Product<'a, 'c> {
     /// From a step along the depth to what it adds to those indices.
     depth: [LinearMap; 2],
     rows: LinearMap,
+    /// How many times `add_rows` runs.
+    patches: u64,
 }
 
 impl<'c> Worker<'_, 'c> {
@@ -31,37 +34,53 @@ impl<'c> Worker<'_, 'c> {
             let others = LinearMap::identity(factor.index_bits()).support() & !depth;
             LinearMap::gathering(!dropped, index_bits).then(&LinearMap::onto(others))
         };
+        let column_bits = self.vectors.product_column_bits(sums.element().bytes()).min(columns.count_ones() as usize);
+        let lanes = LinearMap::identity(column_bits);
+        let outer = LinearMap::identity(index_bits).support() & !rows & !lanes.support();
+        let (row_count, at_once) = (1u64 << rows.count_ones(), self.vectors.product_rows());
+        let groups = row_count.div_ceil(at_once);
         let product = Product {
             worker: self,
             op,
             to_factors: [to_factor(lhs, columns, depth[0]), to_factor(rhs, rows, depth[1])],
             depth: depth.map(LinearMap::onto),
             rows: LinearMap::onto(rows),
+            patches: groups << outer.count_ones(),
         };
-
-        let column_bits = self.vectors.product_column_bits(sums.element().bytes()).min(columns.count_ones() as usize);
-        let lanes = LinearMap::identity(column_bits);
-        let (row_count, at_once) = (1 << rows.count_ones(), self.vectors.product_rows());
         // One panel of the right factor stays in the nearest cache while all rows pass.
-        self.each(sums, !rows & !lanes.support(), Index::default().with_lanes(lanes), &mut |panel| {
+        let code = &self.code;
+        code.for_each(1 << outer.count_ones(), |number| {
+            let panel = Index::default().with_lanes(lanes.clone()).with_term(number, LinearMap::onto(outer));
+            let add = |group, count| {
+                let rows = (0..count)
+                    .map(|row| panel.clone().with_term(code.times(group, at_once).plus(row), product.rows.clone()));
+                product.add_rows(&panel, &rows.collect_vec(), code.add(code.times(number, groups), group));
+            };
             if row_count >= at_once {
-                self.code.for_each(row_count / at_once, |group| {
-                    product.add_rows(panel, self.code.times(group, at_once), at_once)
-                });
+                code.for_each(row_count / at_once, |group| add(group, at_once));
             }
-            let rest = row_count % at_once;
-            if rest > 0 {
-                product.add_rows(panel, Scalar::constant(Kind::I64, row_count - rest), rest);
+            if row_count % at_once > 0 {
+                add(number.like(groups - 1), row_count % at_once);
             }
         });
     }
 }
 
 impl<'c> Product<'_, 'c> {
-    fn add_rows(&self, panel: &Index<'c>, first: Scalar<'c>, count: u64) {
+    /// A condition under which no store writes any of `rows`.
+    fn is_unused(&self, rows: &[Index<'c>]) -> Scalar<'c> {
+        let stores = self.worker.final_stores.get(&self.op.operation().id());
+        // A buffer may not be written yet.
+        let is_known =
+            |store: &ops::Store<'c>| store.masks().into_iter().all(|mask| self.worker.sources(mask).is_empty());
+        stores.filter(|stores| !stores.is_empty() && stores.iter().all(is_known)).map_or(Scalar::FALSE, |stores| {
+            let pairs = stores.iter().cartesian_product(rows);
+            self.worker.code.all(pairs.map(|(store, row)| self.worker.is_idle(&store.masks(), row)))
+        })
+    }
+
+    fn add_rows(&self, panel: &Index<'c>, rows: &[Index<'c>], patch: Scalar<'c>) {
         let (worker, code, op) = (self.worker, &self.worker.code, self.op);
-        let rows = (0..count).map(|row| panel.clone().with_term(first.plus(row), self.rows.clone())).collect_vec();
-        let initial = rows.iter().map(|row| code.spread(worker.evaluate(op.acc(), row), panel.width())).collect_vec();
         let factor = |side: usize, index: &Index<'c>, step| {
             let index = index.then(&self.to_factors[side]).with_term(step, self.depth[side].clone());
             worker.evaluate([op.lhs(), op.rhs()][side], &index)
@@ -71,13 +90,19 @@ impl<'c> Product<'_, 'c> {
             false => code.add(code.multiply(a, b), sum),
         };
         let depth = 1 << self.depth[0].input_bits();
-        let unrolled = UNROLLED.min(depth);
-        let sums = code.repeat(depth / unrolled, &initial, |trip, sums| {
-            (0..unrolled).map(|step| code.times(trip, unrolled).plus(step)).fold(sums.to_vec(), |sums, step| {
-                let right = factor(1, panel, step);
-                izip!(&rows, sums).map(|(row, sum)| multiply_add(factor(0, row, step), right, sum)).collect()
-            })
+        let (unrolled, trips) = (UNROLLED.min(depth), depth.div_ceil(UNROLLED));
+        // A single sum is no buffer's, so it must have a value either way.
+        let is_needed = if is_tile(op.result()) { code.not(self.is_unused(rows)) } else { Scalar::TRUE };
+        code.when(code.likely(is_needed), || {
+            let initial = rows.iter().map(|row| code.spread(worker.evaluate(op.acc(), row), panel.width()));
+            let sums = code.repeat(trips, &initial.collect_vec(), |trip, sums| {
+                worker.prefetch_share(op.operation(), code.add(code.times(patch, trips), trip), self.patches * trips);
+                (0..unrolled).map(|step| code.times(trip, unrolled).plus(step)).fold(sums.to_vec(), |sums, step| {
+                    let right = factor(1, panel, step);
+                    izip!(rows, sums).map(|(row, sum)| multiply_add(factor(0, row, step), right, sum)).collect()
+                })
+            });
+            izip!(rows, sums).for_each(|(row, sum)| worker.define(op.result(), row, sum));
         });
-        izip!(&rows, sums).for_each(|(row, sum)| worker.define(op.result(), row, sum));
     }
 }

@@ -9,13 +9,19 @@ mod atomic;
 mod buffers;
 mod carried;
 mod collective;
+mod costs;
 mod debug;
+mod edges;
 mod evaluate;
+mod grid;
 mod index;
-mod line;
 mod mma;
 mod nest;
 mod plan;
+mod plane;
+mod prefetch;
+mod stencil;
+mod totals;
 mod worker;
 
 use super::{

@@ -45,7 +45,9 @@ impl<'c> Worker<'_, 'c> {
                 Some(Op::Rearrange(op)) => bits.then(&LinearMap::from_attribute(op.bits())),
                 _ => bits,
             };
-            pending.extend(op.inputs().into_iter().filter(|&input| is_tile(input)).map(|input| (input, inner.clone())));
+            pending.extend(
+                op.inputs().into_iter().rev().filter(|&input| is_tile(input)).map(|input| (input, inner.clone())),
+            );
         }
         found
     }
@@ -58,6 +60,12 @@ impl<'c> Worker<'_, 'c> {
     pub fn sources_of(&self, op: OpRef<'c>) -> Vec<Source<'c>> {
         let tiles = if op.region_count() == 0 { vec![op.output()] } else { op.inputs() };
         self.find_sources(tiles.into_iter(), &[self.buffers.guests(op), &op.outputs()].concat())
+    }
+
+    /// Those of `sources` that are loaded in the nest.
+    pub fn waiting_loads(&self, sources: &[Source<'c>]) -> impl Iterator<Item = ops::Load<'c>> {
+        let waiting = sources.iter().filter(|source| self.buffers.home(source.tile).is_none());
+        waiting.filter_map(|source| ops::Load::of(source.tile.producer()?))
     }
 
     /// The index bits of `tile` that one vector spans, where its elements go to a place that is adjacent along `run`.

@@ -1,10 +1,10 @@
 //! Which tiles are kept in memory, and which are computed again by each nest of loops that reads them.
 
+use super::costs::Costs;
 use crate::{
     analysis::{Patterns, Timeline},
     rewrite::{flows, loop_depth},
 };
-use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 use tilec_dialect::{
@@ -14,8 +14,6 @@ use tilec_dialect::{
     tile_gpu::{Access, Element, Op, Shaped, ops},
 };
 
-/// In instructions for each vector, about what it costs to write a tile and read it back.
-const CHEAP: u32 = 4;
 /// Reading an array again costs no more than reading a copy, but for the checks of its masks.
 const MAX_RELOADS: usize = 3;
 /// These bound the code of one nest, and the depth of the walk that writes it.
@@ -70,49 +68,20 @@ pub fn is_pointwise(op: OpRef) -> bool {
 }
 
 /// The kept tiles, the last first. `ops` are a kernel's, in program order.
-pub fn kept_tiles<'c>(ops: &[OpRef<'c>], timeline: &Timeline, patterns: &Patterns) -> Vec<Kept<'c>> {
+pub fn kept_tiles<'c>(ops: &[OpRef<'c>], timeline: &Timeline, patterns: &Patterns, costs: &Costs) -> Vec<Kept<'c>> {
     let is_fence = |&op: &OpRef<'c>| Access::of(op).is_some() && !is_pointwise(op);
     let fences = ops.iter().copied().filter(is_fence).map(|op| timeline.op(op).first).collect();
     let mut planner = Planner {
         timeline,
         patterns,
         fences,
-        costs: costs(ops),
+        costs,
         factors: ops.iter().copied().filter_map(ops::Mma::of).flat_map(|op| [op.lhs().id(), op.rhs().id()]).collect(),
         demands: Default::default(),
         kept: Vec::new(),
     };
     ops.iter().rev().for_each(|&op| planner.visit(op));
     planner.kept
-}
-
-/// For each pointwise result, the most that it can cost to compute.
-fn costs(ops: &[OpRef]) -> FxHashMap<Id, u32> {
-    use cuda_tile::Op::*;
-    let mut costs = FxHashMap::<Id, u32>::default();
-    for &op in ops {
-        let is_narrow = |value: &Value| Shaped::of(*value).element().bits() < 16;
-        let own = match Op::of(op) {
-            Some(Op::Map(map)) => match map.scalar_op() {
-                Some(Assume(_) | Bitcast(_) | PtrToPtr(_)) => 0,
-                Some(FToF(_)) if !is_narrow(&map.inputs()[0]) && Shaped::of(map.result()).element().bits() >= 32 => 1,
-                Some(AddF(_) | SubF(_) | MulF(_) | Fma(_) | NegF(_) | AbsF(_) | CmpF(_) | Select(_)) => 1,
-                Some(DivI(_) | RemI(_)) => CHEAP + 1,
-                _ if Shaped::of(map.inputs()[0]).element().is_float() => CHEAP + 1,
-                _ => 1,
-            },
-            // What is broadcast is either cheap or kept.
-            Some(Op::Rearrange(op)) if LinearMap::from_attribute(op.bits()).ignored() != 0 => continue,
-            Some(Op::Rearrange(_)) => 0,
-            _ => continue,
-        };
-        let inputs = op.inputs().into_iter().filter(|&input| is_tile(input)).unique_by(Identified::id);
-        costs.insert(
-            op.output().id(),
-            inputs.filter_map(|input| costs.get(&input.id())).fold(own, |a, &b| b.saturating_add(a)),
-        );
-    }
-    costs
 }
 
 /// The kernel's parameter that `pointer` is offset from, if that is known.
@@ -129,7 +98,7 @@ struct Planner<'a, 'c> {
     patterns: &'a Patterns,
     /// The positions of the accesses that no load may pass.
     fences: Vec<usize>,
-    costs: FxHashMap<Id, u32>,
+    costs: &'a Costs,
     factors: FxHashSet<Id>,
     demands: FxHashMap<Id, Demand<'c>>,
     kept: Vec<Kept<'c>>,
@@ -217,7 +186,7 @@ impl<'c> Planner<'_, 'c> {
                 readers.len() > MAX_RELOADS || !readers.iter().all(|reader| self.can_wait(load, reader))
             }
             Some(Op::Map(_)) if *depth > MAX_DEPTH || has_many_routes => true,
-            Some(Op::Map(_)) => !is_read_once && !is_addressing && self.costs[&op.output().id()] > CHEAP,
+            Some(Op::Map(_)) => !is_read_once && !is_addressing && self.costs.is_high(op.output()),
             _ => false,
         }
     }

@@ -2,9 +2,12 @@
 
 use super::{
     buffers::Buffers,
+    costs::Costs,
+    edges::final_stores,
     evaluate::Memo,
-    line::Line,
+    grid,
     plan::{is_pointwise, is_tile, kept_tiles},
+    prefetch::Prefetches,
     symbol,
 };
 use crate::{
@@ -25,7 +28,7 @@ use tilec_dialect::{
     Error,
     cuda_tile::{self, Signedness::Unsigned, ops::Entry},
     ir::prelude::*,
-    tile_gpu::{Op, Shaped},
+    tile_gpu::{Op, Shaped, ops},
 };
 
 const ARGUMENT_BYTES: u64 = 8;
@@ -34,16 +37,17 @@ const MAX_SCRATCH_BYTES: u64 = 2 << 30;
 
 pub struct Worker<'a, 'c> {
     pub code: Code<'a, 'c>,
-    pub entry: Entry<'c>,
     pub vectors: Vectors,
     pub patterns: Patterns,
+    pub costs: Costs,
     pub buffers: Buffers<'c>,
     pub scratch: Scalar<'c>,
     pub grid: [Scalar<'c>; 3],
     /// The block's place in the grid.
     pub block: [Scalar<'c>; 3],
-    pub evaluated: Memo<'c, Scalar<'c>>,
-    pub lines: Memo<'c, Option<Line<'c>>>,
+    pub evaluated: Memo<'c>,
+    pub prefetches: Prefetches<'c>,
+    pub final_stores: FxHashMap<Id, Vec<ops::Store<'c>>>,
     next_block: Label<'c>,
     exits: Exits<'c>,
     elements: RefCell<FxHashMap<Id, Scalar<'c>>>,
@@ -74,19 +78,23 @@ pub fn emit<'c>(entry: Entry<'c>, name: &str, vectors: Vectors, symbols: &Symbol
     code.fork(code.compare(Order::Less(Unsigned), number, end), (&run, &[]), (&done, &[]));
     code.enter(&run);
 
+    let final_stores = final_stores(entry.operation());
+    let ops = entry.operation().descendants();
     let (timeline, patterns) = (Timeline::within(entry.operation()), Patterns::within(entry.operation()));
-    let buffers = Buffers::new(&kept_tiles(&entry.operation().descendants(), &timeline, &patterns), &timeline, vectors);
+    let costs = Costs::of(&ops);
+    let buffers = Buffers::new(&kept_tiles(&ops, &timeline, &patterns, &costs), &timeline, vectors);
     let worker = Worker {
-        block: coordinates(&code, number, grid),
+        prefetches: Prefetches::new(&ops, &patterns, &costs, &buffers),
+        block: grid::coordinates(&code, &ops, number, grid),
         code,
-        entry,
         vectors,
         patterns,
+        costs,
         buffers,
         scratch,
         grid,
         evaluated: Default::default(),
-        lines: Default::default(),
+        final_stores,
         next_block,
         exits: Default::default(),
         elements,
@@ -104,16 +112,6 @@ pub fn emit<'c>(entry: Entry<'c>, name: &str, vectors: Vectors, symbols: &Symbol
             ),
         )),
     }
-}
-
-/// `x` counts fastest.
-fn coordinates<'c>(code: &Code<'_, 'c>, mut number: Scalar<'c>, grid: [Scalar<'c>; 3]) -> [Scalar<'c>; 3] {
-    grid.map(|extent| {
-        let extent = code.resize(extent, Kind::I64, Unsigned);
-        let coordinate = code.resize(code.binary("llvm.urem", number, extent), Kind::I32, Unsigned);
-        number = code.binary("llvm.udiv", number, extent);
-        coordinate.within(i32::MAX as u64)
-    })
 }
 
 impl<'c> Walk<'c> for Worker<'_, 'c> {
@@ -149,6 +147,7 @@ impl<'c> Walk<'c> for Worker<'_, 'c> {
     fn emit_block(&self, block: BlockRef<'c>) -> Result<(), Error> {
         for op in block.ops() {
             self.locate(op);
+            self.track(op);
             match (Op::of(op), cuda_tile::Op::of(op)) {
                 _ if is_pointwise(op) => self.fill(op),
                 (Some(op), _) => self.emit_tile_gpu(op)?,

@@ -16,7 +16,7 @@ const MAX_ARGUMENTS: usize = 32;
 
 impl<'c> Thread<'_, 'c> {
     fn string(&self, text: &str) -> Scalar<'c> {
-        self.generic(self.code.string(text))
+        self.code.generic(self.code.string(text))
     }
 
     pub fn assert(&self, op: ops::Assert<'c>) {
@@ -27,6 +27,14 @@ impl<'c> Thread<'_, 'c> {
             Position::of(op.location()).map_or((String::new(), 0), |position| (position.file, position.line));
         code.in_place(|| {
             code.when(fails, || {
+                // Each thread reports the first of its elements that is false.
+                let elements =
+                    self.indices(&self.block.layout(op.condition())).into_iter().zip(self.get(op.condition()).to_vec());
+                let index =
+                    elements.rev().fold(Scalar::int(0), |later, (index, holds)| code.select(holds, later, index));
+                let block = ["ctaid.x", "ctaid.y", "ctaid.z"].map(|name| self.special_register(name));
+                let (text, arguments) = format::failure(code, op, block, index);
+                self.vprintf(&text, &arguments);
                 let (message, kernel) = (self.string(op.message()), self.string(self.kernel.entry.sym_name()));
                 let character_bytes = Scalar::constant(Kind::I64, 1);
                 self.code.call(
@@ -61,22 +69,22 @@ impl<'c> Thread<'_, 'c> {
                     text += &"]".repeat(shaped.shape.len());
                 }
                 fields.push((text + end, None));
-                fields.chunks(MAX_ARGUMENTS).for_each(|fields| self.print_fields(fields));
+                for fields in fields.chunks(MAX_ARGUMENTS) {
+                    let arguments = fields.iter().filter_map(|&(_, argument)| argument).collect_vec();
+                    self.vprintf(&fields.iter().map(|(text, _)| text).join(""), &arguments);
+                }
             })
         });
         Ok(())
     }
 
-    fn print_fields(&self, fields: &[(String, Option<Scalar<'c>>)]) {
-        let buffer =
-            self.code.at_entry("llvm.alloca", "elem_type = i64", &[Scalar::int(fields.len() as u32)], Kind::GENERIC);
-        for (argument, offset) in fields.iter().filter_map(|(_, argument)| *argument).zip((0..).step_by(8)) {
+    /// Each argument has eight bytes.
+    fn vprintf(&self, format: &str, arguments: &[Scalar<'c>]) {
+        let count = Scalar::int(arguments.len().max(1) as u32);
+        let buffer = self.code.at_entry("llvm.alloca", "elem_type = i64", &[count], Kind::GENERIC);
+        for (&argument, offset) in arguments.iter().zip((0..).step_by(8)) {
             self.code.effect("llvm.store", "", &[argument, buffer.plus(offset)], None);
         }
-        self.code.call(
-            "vprintf",
-            &[self.string(&fields.iter().map(|(text, _)| text).join("")), buffer],
-            Some(Kind::I32),
-        );
+        self.code.call("vprintf", &[self.string(format), buffer], Some(Kind::I32));
     }
 }

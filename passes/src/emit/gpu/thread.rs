@@ -177,10 +177,6 @@ impl<'c> Thread<'_, 'c> {
         self.code.at_entry(&format!("nvvm.read.ptx.sreg.{name}"), "", &[], Kind::I32).within(i32::MAX as u64)
     }
 
-    pub fn generic(&self, global: Scalar<'c>) -> Scalar<'c> {
-        self.code.pure("llvm.addrspacecast", "", &[global], Kind::GENERIC)
-    }
-
     pub fn barrier(&self) {
         self.code.effect("nvvm.barrier0", "", &[], None);
     }

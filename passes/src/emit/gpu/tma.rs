@@ -52,7 +52,7 @@ impl<'c> Thread<'_, 'c> {
                 synchronize();
                 let ptx = code.assembly();
                 let (global, shared) = (ptx.address(place), ptx.address(scratch));
-                let generic = ptx.address(self.generic(place));
+                let generic = ptx.address(self.code.generic(place));
                 ptx.run(&format!(
                     "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned \
                      {global}, {shared}, {TENSOR_MAP_BYTES};\n\tfence.proxy.tensormap::generic.acquire.gpu {generic}, {TENSOR_MAP_BYTES};\n\t\
@@ -79,7 +79,7 @@ impl<'c> Thread<'_, 'c> {
     fn tensor_copy(&self, op: ops::TensorCopy<'c>) {
         let (buffer, ptx) = (Shaped::of(op.buffer()), self.code.assembly());
         let to_bytes = unswizzled(&buffer.offsets().unwrap_or_default(), buffer.element().bytes());
-        let map = ptx.input(self.generic(self.scalar(op.map())));
+        let map = ptx.input(self.code.generic(self.scalar(op.map())));
         let signal = ptx.address(self.scalar(op.signal()));
         let mut text = format!("mbarrier.arrive.expect_tx.shared::cta.b64 _, {signal}, {};", buffer.bytes());
         for corner in LinearMap::onto(op.outside() as u32).outputs() {

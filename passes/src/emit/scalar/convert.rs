@@ -1,6 +1,6 @@
 //! Conversions between number types. What the processor lacks an instruction for is done on the bits.
 
-use super::{cpu, integer::by_sign};
+use super::{cpu, float::predicate, integer::by_sign};
 use crate::{
     emit::code::{Code, Kind, Order, Scalar},
     hardware::{
@@ -11,6 +11,8 @@ use crate::{
 };
 use tilec_dialect::{
     cuda_tile::{
+        ComparisonOrdering::Unordered,
+        ComparisonPredicate::NotEqual,
         Number,
         RoundingMode::{self, *},
         Signedness::{self, Signed, Unsigned},
@@ -250,7 +252,10 @@ impl<'a, 'c> Converter<'a, 'c> {
     }
 
     pub fn float_to_integer(&self, value: Scalar<'c>, result: Kind, sign: Signedness, saturates: bool) -> Scalar<'c> {
-        if saturates {
+        // cuTile Python casts to `bool` this way, and expects C's rule.
+        if result == Kind::I1 && sign == Unsigned && !saturates {
+            return self.code.pure("llvm.fcmp", &predicate(NotEqual, Unordered), &[value, value.like(0)], result);
+        } else if saturates {
             let name = by_sign(sign, "llvm.fptosi.sat", "llvm.fptoui.sat");
             let whole = self.code.intrinsic(name, &[value], Kind::int(result.bits().max(32)));
             let most = by_sign(sign, result.mask() >> 1, result.mask());

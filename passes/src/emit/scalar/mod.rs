@@ -5,7 +5,7 @@ mod cpu;
 mod float;
 mod integer;
 
-pub use convert::to_double;
+pub use convert::{Converter, to_double};
 pub use float::sum;
 
 use super::code::{Code, Kind, Scalar};
@@ -34,7 +34,7 @@ impl<'a, 'c> Function<'a, 'c> {
     pub fn apply(&self, arguments: &[Scalar<'c>]) -> Option<Scalar<'c>> {
         let (code, result) = (self.code, self.code.kind(self.output));
         let (from, to): (Number, Number) = (self.input.number(), self.output.number());
-        let converter = convert::Converter::new(code);
+        let converter = Converter::new(code);
         Some(match (self.op, arguments) {
             (Op::Select(_), &[condition, yes, no]) => code.select(condition, yes, no),
             (Op::Assume(op), &[value]) => assumed(value, op.predicate()),
