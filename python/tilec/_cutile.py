@@ -63,23 +63,14 @@ def take_over(device: str, gpu_name: str | None) -> str | None:
 
 @functools.cache
 def _replace_compiler() -> None:
-    ptxas = _find_ptxas()
-    if ptxas:
+    if ptxas := _find_ptxas():
         # The libdevice beside it comes with it.
         os.environ["TILEC_PTXAS"] = ptxas
     path, libraries = os.environ.get("PATH", ""), os.environ.get("LD_LIBRARY_PATH", "")
     compiler = _compile._CompilerBinary(str(_native.PROGRAMS / "tilec"), path, libraries, pass_cuda_home_var=True)
-
-    @functools.cache
-    def version() -> str:
-        # This is in the key of cuTile's cache on disk, where no cubin of another build must be found.
-        builds = [os.stat(file) for file in (compiler.path, _native.LIBRARY, ptxas) if file and os.path.exists(file)]
-        stamp = " ".join(f"{build.st_size}@{build.st_mtime_ns}" for build in builds)
-        return f"{_compile._try_get_compiler_version(compiler.path).strip()} ({stamp})"
-
     _compile._find_compiler_bin = lambda: compiler
-    _compile._get_compiler_version_string = version
     _compile._bytecode_to_mlir_text = _disassemble
+    _compile._get_compiler_version_string.cache_clear()
     _compile._get_max_supported_bytecode_version.cache_clear()
 
 

@@ -47,9 +47,8 @@ def _making_on_cpu(make: Callable[..., Any]) -> Callable[..., Any]:
         if not _is_gpu(options.get("device")):
             return make(*arguments, **options)
         result = make(*arguments, **options | {"device": "cpu"})
-        # `as_tensor` shares the memory of an array, which a GPU cannot.
-        is_shared = isinstance(result, torch.Tensor) and not result.untyped_storage().resizable()
-        return _mark(result.clone() if is_shared else result)
+        # These share the memory of what they are given, which a GPU cannot.
+        return _moved(result, True) if make.__name__ in ("as_tensor", "asarray") else _mark(result)
 
     return make_on_cpu
 
@@ -122,6 +121,10 @@ def _emulate_tensors() -> None:
     choose_default = _device.DeviceContext.__init__
     _device.DeviceContext.__init__ = lambda self, device: choose_default(self, "cpu" if _is_gpu(device) else device)
 
+    start_autocast = torch.autocast.__init__
+    torch.autocast.__init__ = lambda self, device_type, dtype=None, *others, **options: start_autocast(
+        self, *(("cpu", dtype or torch.float16) if _is_gpu(device_type) else (device_type, dtype)), *others, **options
+    )
     torch.Generator = _Generator
     torch.mm, torch.bmm = _with_out_dtype(torch.mm), _with_out_dtype(torch.bmm)
     tensor.to = _move
@@ -138,14 +141,15 @@ def _emulate_tensors() -> None:
 def emulate_cuda() -> None:
     _emulate_tensors()
     vars(torch.cuda).update(
-        dict.fromkeys(["synchronize", "set_device", "set_stream", "empty_cache", "init"], do_nothing),
+        # torch's compiler, which its optimizers import, needs each name to have a function of its own.
+        {name: lambda *_, **__: None for name in ("synchronize", "set_device", "set_stream", "empty_cache", "init")},
         is_available=lambda: not _is_for_torch(),
         device_count=lambda: int(not _is_for_torch()),
         is_bf16_supported=lambda *_, **__: True,
         current_device=lambda: 0,
-        device=contextlib.nullcontext,
-        stream=contextlib.nullcontext,
-        current_stream=default_stream,
+        device=type("device", (contextlib.nullcontext,), {}),
+        stream=lambda stream: contextlib.nullcontext(),
+        current_stream=lambda device=None: default_stream(),
         default_stream=default_stream,
         Stream=Stream,
         Event=Event,

@@ -1,5 +1,6 @@
 """`tilec.install()` and `python -m tilec` with no GPU."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,12 @@ def test_the_cpu_needs_no_toolkit_and_the_simulator_can_take_over(folder, python
     (folder / "main.py").write_text(KERNEL + program)
     done = folder.start(f"{python} main.py", TILEC_PTXAS="absent", TILEC_LIBDEVICE="absent")
     assert done.stdout == b"[7, 7, 7, 7] True\n" and b"KernelError: " in done.stderr and b": race: " in done.stderr
+
+
+@pytest.mark.skipif("TORCH_PYTHON" not in os.environ, reason="TORCH_PYTHON does not name a Python with torch")
+@pytest.mark.usefixtures("python")
+def test_a_program_for_torch_runs_unchanged(folder):
+    folder.run(f"{os.environ['TORCH_PYTHON']} -m tilec --device=cpu {PROGRAMS}/for_torch.py")
 
 
 def test_a_program_for_cupy_runs_unchanged(folder, python):

@@ -4,7 +4,8 @@ use crate::outcome::{Outcome, outcome};
 use anyhow::Result;
 use std::{
     ffi::{CStr, c_char},
-    io, slice,
+    io::{self, Write},
+    slice,
     sync::{Arc, OnceLock},
 };
 use tilec_runtime::{CpuKernel, Kernel, Parameter};
@@ -91,8 +92,9 @@ impl HostKernel {
         let arguments: Vec<_> = (arguments.iter().zip(&self.parameters))
             .map(|(argument, &parameter)| Argument::Scalar(argument.to_le_bytes()[..bytes_of(parameter)].to_vec()))
             .collect();
-        module.launch_on(&self.name, &launch, &arguments, buffers, true, &mut io::stdout())?;
-        Ok(())
+        let launched = module.launch_on(&self.name, &launch, &arguments, buffers, true, &mut io::stdout());
+        io::stdout().flush()?;
+        Ok(launched.map(drop)?)
     }
 }
 
