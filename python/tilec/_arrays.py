@@ -66,6 +66,14 @@ def _adopt_dataclass(instance: Any, copies: list[Copy]) -> Any:
     return instance
 
 
+def _adopt_other(value: Any, _: list[Copy]) -> Any:
+    if hasattr(value, "__dlpack__"):
+        return _Array(value, value.__dlpack__())
+    if hasattr(value, "__cuda_array_interface__"):
+        raise BufferError("it is not in the CPU's memory")
+    return value
+
+
 class _Adopters(dict[type, Adopter | None]):
     """By an argument's type. None leaves it to cuTile, which takes or refuses it."""
 
@@ -82,21 +90,15 @@ class _Adopters(dict[type, Adopter | None]):
             # Unlike `__dlpack__`, this takes a tensor that requires a gradient.
             export = torch.utils.dlpack.to_dlpack
             return lambda tensor, _: _Tensor(tensor, export(tensor))
-        if hasattr(kind, "__dlpack__"):
-            return lambda array, _: _Array(array, array.__dlpack__())
-        if hasattr(kind, "__cuda_array_interface__"):
-            return _refuse
         if kind is tuple or issubclass(kind, list):
             rebuild = tuple if kind is tuple else list
             return lambda items, copies: rebuild([_adopt_any(item, copies) for item in items])
-        return _adopt_dataclass if dataclasses.is_dataclass(kind) else None
+        if dataclasses.is_dataclass(kind):
+            return _adopt_dataclass
+        return None if issubclass(kind, int | float | str | type | None) else _adopt_other
 
 
 _ADOPTERS = _Adopters()
-
-
-def _refuse(array: object, _: list[Copy]) -> None:
-    raise BufferError("it is not in the CPU's memory")
 
 
 def _adopt_any(value: Any, copies: list[Copy]) -> Any:

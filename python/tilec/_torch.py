@@ -10,11 +10,12 @@ import functools
 import os
 import sys
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
 import torch
+from torch.nn import attention
 from torch.utils import _device
 
 from tilec._streams import Event, Stream, default_stream, do_nothing
@@ -91,6 +92,11 @@ def _with_out_dtype(multiply: Callable[..., Any]) -> Callable[..., Any]:
     return multiply_as
 
 
+@contextlib.contextmanager
+def _any_back_end(*_: object, **__: object) -> Iterator[None]:
+    yield
+
+
 def _capability(device: object = None) -> tuple[int, int]:
     from cuda.tile._cext import get_compute_capability
 
@@ -140,6 +146,7 @@ def _emulate_tensors() -> None:
 
 def emulate_cuda() -> None:
     _emulate_tensors()
+    attention.sdpa_kernel = _any_back_end
     vars(torch.cuda).update(
         # torch's compiler, which its optimizers import, needs each name to have a function of its own.
         {name: lambda *_, **__: None for name in ("synchronize", "set_device", "set_stream", "empty_cache", "init")},

@@ -21,6 +21,16 @@ def test_a_cached_cubin_launches_too_and_keeps_its_remarks(folder, python, stand
     assert not list(folder.path.glob("second/twice*"))
 
 
+def test_a_debug_build(folder, python, stand_in):
+    done = folder.start(f"{python} -m tilec {PROGRAM}", **stand_in, EXPERIMENTAL_CUDA_TILE_DEBUG_BUILD=1)
+    assert done.stdout.decode() == PASSED, done.stderr.decode()
+
+
+def test_the_compilers_error_is_cutiles_exception(folder, python, stand_in):
+    done = folder.start(f"{python} -m tilec {PROGRAM}", **stand_in, TILEC_PTXAS="absent")
+    assert b"CompilerExecutionError: Return code 1\nTILEC_PTXAS names absent, which is not a file" in done.stderr
+
+
 def test_the_ir_dump(folder, python, stand_in):
     done = folder.start(f"{python} -m tilec {PROGRAM}", **stand_in, CUDA_TILE_DUMP_TILEIR="dumps")
     dumps = list(folder.path.glob("dumps/twice.*.tileir"))

@@ -3,6 +3,7 @@
 import dataclasses
 import mmap
 import threading
+from types import SimpleNamespace
 from unittest import mock
 
 import cuda.tile as ct
@@ -65,6 +66,12 @@ def test_views_of_one_array():
     np.testing.assert_array_equal(copied(both, both), expected)
 
 
+def test_any_array_with_dlpack():
+    result = np.zeros_like(matrix())
+    copied(matrix(), SimpleNamespace(__dlpack__=result.__dlpack__))
+    np.testing.assert_array_equal(result, matrix())
+
+
 def test_an_empty_array():
     result = matrix()
     ct.launch(None, (1,), copy, (matrix(), result[:0]))
@@ -84,7 +91,9 @@ def test_a_read_only_array_is_read_but_never_written(tmp_path):
 
 class OnGpu:
     shape, dtype = (1, 1), "f4"
-    __cuda_array_interface__ = {"shape": shape, "typestr": "<f4", "data": (256, False)}
+
+    def __init__(self):
+        self.__cuda_array_interface__ = {"shape": self.shape, "typestr": "<f4", "data": (256, False)}
 
 
 @pytest.mark.parametrize(
@@ -194,3 +203,14 @@ def test_the_autotuner_outlives_a_kernel_that_never_ends():
         [0, 1], None, lambda _: (1,), wait, lambda flag: (np.full(1, flag, "i4"),), single_run_timeout_sec=3
     )
     assert tuned.best.config == 1 and [failure[0] for failure in tuned.failures] == [0]
+
+
+def test_an_array_past_32_bits():
+    @ct.kernel
+    def fill_last(values: ct.IndexedWithInt64):
+        ct.store(values, (values.shape[0] // 64,), ct.full((64,), 7, ct.int8))
+
+    # Only the pages that are touched take memory.
+    values = np.frombuffer(mmap.mmap(-1, (1 << 32) + 5, flags=mmap.MAP_PRIVATE), "i1")
+    ct.launch(None, (1,), fill_last, (values,))
+    assert values[-6:].tolist() == [0, 7, 7, 7, 7, 7] and not values[:64].any()
