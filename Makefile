@@ -70,6 +70,7 @@ gpu-check: wheel $(call python,demo peer)
 bench: build $(call python,demo test corpus peer)
 	python bench/main_loop.py
 	python bench/call_cost.py
+	PYTHONPATH=python python bench/python_launch.py
 	python bench/export_corpus.py build/corpus
 	python bench/compare_compilers.py --gpu-name=$(GPU) build/corpus/*.tilebc
 

@@ -46,9 +46,8 @@ impl Rivals {
         let cell = &mut page.or_insert_with(|| Box::new([Cell::default(); _]))[element % PAGE_ELEMENTS];
         let races = |earlier: &Visit| {
             let is_since = |times: &FxHashMap<u32, u32>, block| times.get(&block).is_some_and(|&at| at > earlier.time);
-            ![0, visit.block].contains(&earlier.block)
-                && !(earlier.strong && visit.strong)
-                && !(is_since(&self.released, earlier.block) && is_since(&self.acquired, visit.block))
+            let may_be_ordered = || is_since(&self.released, earlier.block) && is_since(&self.acquired, visit.block);
+            !([0, visit.block].contains(&earlier.block) || earlier.strong && visit.strong || may_be_ordered())
         };
         if effect == Effect::Change {
             let rival = [cell.write].into_iter().chain(cell.readers).find(races);
