@@ -36,8 +36,9 @@ pub fn convert<'c>(context: &'c Context, entry: Entry<'c>, processor: Processor)
     let token = cuda_tile::types::Token::new(context).into();
     let no_order = start.value(cuda_tile::ops::MakeToken::build(start.location, token));
     Converter { context, processor, no_order, nibbles: Default::default() }.convert_block(body)?;
-    if let Some(target) = processor.gpu() {
-        reuse::unroll_passes(Kernel::new(context, entry, target));
+    match processor {
+        Processor::Gpu(_) => reuse::unroll_passes(context, entry.operation()),
+        Processor::Cpu(_) => reuse::unroll_taps(context, entry.operation()),
     }
     erase_dead_ops(entry.operation());
     upstream::cse(context, entry.operation())?;

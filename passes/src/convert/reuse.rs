@@ -1,9 +1,7 @@
-//! Keeps what a kernel loads more than once in registers, as for a row that takes several passes.
+//! Keeps what a kernel loads more than once in registers, as for a row that takes several passes, or
+//! the neighbours in a stencil.
 
-use crate::{
-    kernel::Kernel,
-    rewrite::{Build, constant_bits, known_trips},
-};
+use crate::rewrite::{Build, constant_bits, known_trips};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tilec_dialect::{
@@ -15,10 +13,13 @@ use tilec_dialect::{
 /// A quarter of a multiprocessor's registers.
 const MAX_HELD_BYTES: u64 = 64 << 10;
 const MAX_UNROLLED_TRIPS: u64 = 16;
+/// A square of five by five.
+const MAX_TAPS: u64 = 25;
+const MAX_UNROLLED_OPS: u64 = 4096;
 
 /// Unrolls short loops that read the same array in the same number of trips.
-pub fn unroll_passes(kernel: Kernel) {
-    let passes = kernel.ops().into_iter().filter_map(For::of).filter(|&looping| is_short_pass(looping));
+pub fn unroll_passes<'c>(context: &'c Context, entry: OpRef<'c>) {
+    let passes = entry.descendants().into_iter().filter_map(For::of).filter(|&looping| is_short_pass(looping));
     let reads = passes.flat_map(|looping| {
         let loads = weak_loads(looping.operation().bodies()[0]);
         loads.map(move |load| {
@@ -30,7 +31,22 @@ pub fn unroll_passes(kernel: Kernel) {
         .into_values()
         .map(|loops| loops.into_iter().dedup_by(|a, b| a.operation() == b.operation()).collect_vec());
     let repeated = groups.filter(|loops| loops.len() > 1).flatten().unique_by(|looping| looping.operation().id());
-    repeated.collect_vec().into_iter().for_each(|looping| unroll(kernel, looping));
+    repeated.collect_vec().into_iter().for_each(|looping| unroll(context, looping));
+}
+
+/// Unrolls loops over a few loads that only compute. A CPU then makes one pass of them all.
+pub fn unroll_taps<'c>(context: &'c Context, entry: OpRef<'c>) {
+    for looping in entry.descendants().into_iter().rev().filter_map(For::of) {
+        let (body, trips) = (looping.operation().bodies()[0], known_trips(looping).unwrap_or(u64::MAX));
+        let computes = |op: &OpRef| match Op::of(*op) {
+            Some(Op::Load(load)) => load.semantics().is_none(),
+            known => op.region_count() == 0 && matches!(known, None | Some(Op::Map(_) | Op::Rearrange(_) | Op::Iota(_))),
+        };
+        let [loads, ops] = [weak_loads(body).count(), body.ops().len()].map(|count| trips.saturating_mul(count as u64));
+        if trips <= MAX_TAPS.isqrt() && (1..=MAX_TAPS).contains(&loads) && ops <= MAX_UNROLLED_OPS && body.ops().iter().all(computes) {
+            unroll(context, looping);
+        }
+    }
 }
 
 fn weak_loads(block: BlockRef) -> impl Iterator<Item = Load> {
@@ -56,8 +72,8 @@ fn array(pointer: Value) -> Value {
     value
 }
 
-fn unroll<'c>(kernel: Kernel<'c>, looping: For<'c>) {
-    let (at, body) = (kernel.before(looping.operation()), looping.operation().bodies()[0]);
+fn unroll<'c>(context: &'c Context, looping: For<'c>) {
+    let (at, body) = (Cursor::before(context, looping.operation()), looping.operation().bodies()[0]);
     let [first, step] = [looping.lower_bound(), looping.step()].map(|bound| constant_bits(bound).unwrap_or(0));
     let (ops, mut carried) = (body.ops(), looping.init_values());
     let (exit, work) = ops.split_last().expect("a body ends in `continue`");
