@@ -67,8 +67,9 @@ gpu-check: wheel $(call python,demo peer)
 	done
 	python test/acceptance/bundle.py build/gpu-check $(CASES) --cards=$(CARDS) --wheels dist/*.whl build/cutile/*.whl
 
-bench: build $(call python,demo test corpus peer)
+bench: build $(call python,demo test corpus peer halide)
 	python bench/main_loop.py
+	python bench/cpu_speed.py
 	python bench/call_cost.py
 	PYTHONPATH=python python bench/python_launch.py
 	python bench/export_corpus.py build/corpus

@@ -14,8 +14,8 @@ const PIPELINE: &str = concat!(
     "loop-mssa(licm),early-cse,adce,simplifycfg)",
 );
 
-/// Lowers and optimizes `module`. Each kernel's function runs the blocks `first..end` of a grid, and gives 0, or 1 once
-/// an assertion has failed and said so. It takes eight bytes for each argument, three `i32`s for the grid, and scratch
+/// Lowers and optimizes `module`. Each kernel's function runs the blocks `first..end` of a grid, and gives 0, or the
+/// number of an assertion that has failed. It takes eight bytes for each argument, three `i32`s for the grid, and scratch
 /// memory of its thread's own that is aligned to 64 bytes.
 pub fn to_llvm<'c, 'l>(
     context: &'c Context,

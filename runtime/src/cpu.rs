@@ -30,6 +30,7 @@ pub struct CpuKernel {
     pub entry: Entry,
     blocks: Blocks,
     scratch_lines: usize,
+    failures: Vec<String>,
     _code: Loaded,
 }
 
@@ -47,7 +48,7 @@ impl CpuKernel {
         let module = tilec_dialect::read(&context, source, file_name)?;
         let entry = choose_entry(&module, entry)?;
         let (llvm, kernels) = cpu::to_llvm(&context, &module, &machine, false, &llvm_context)?;
-        let kernel = kernels.iter().find(|kernel| kernel.name == entry.name).ok_or(Error::NoEntry)?;
+        let kernel = kernels.into_iter().find(|kernel| kernel.name == entry.name).ok_or(Error::NoEntry)?;
         let code = Loaded::new(&machine.emit_object(&llvm)?)?;
         // SAFETY: that is the type of each kernel's function.
         let blocks = unsafe { mem::transmute::<usize, Blocks>(code.address(&kernel.function)?) };
@@ -55,7 +56,7 @@ impl CpuKernel {
             entry,
             blocks,
             scratch_lines: (kernel.scratch_bytes as usize).div_ceil(size_of::<Line>()),
-            _code: code,
+            failures: kernel.failures, _code: code,
         })
     }
 
@@ -82,9 +83,10 @@ impl CpuKernel {
                 }
                 let end = count.min(first + chunk);
                 // SAFETY: the caller vouches for the arguments, and the kernel writes its scratch before it reads it.
-                if unsafe { (self.blocks)(arguments.as_ptr(), &grid, first, end, scratch.as_mut_ptr()) } != 0 {
+                let status = unsafe { (self.blocks)(arguments.as_ptr(), &grid, first, end, scratch.as_mut_ptr()) };
+                if status != 0 {
                     next.store(count, Relaxed);
-                    return Err(Error::Assertion(self.entry.name.clone()));
+                    return Err(Error::Assertion(self.failures[status as usize - 1].clone()));
                 }
             }
         };

@@ -25,7 +25,7 @@ pub enum Error {
     Argument { position: usize, parameter: Parameter, word: String, reason: String },
     #[error("'{0}' does not state its block size; give it with --block")]
     NoBlockSize(String),
-    #[error("an assertion of '{0}' failed")]
+    #[error("{0}")]
     Assertion(String),
     #[error("cannot allocate {bytes} bytes")]
     NoMemory { bytes: usize },

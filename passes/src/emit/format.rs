@@ -64,6 +64,11 @@ impl<'c> Field<'c> {
     }
 }
 
+/// What starts a line about `op`.
+pub fn place(op: ops::Assert) -> String {
+    Position::of(op.location()).map(|position| format!("{}:{}: ", position.file, position.line)).unwrap_or_default()
+}
+
 /// The line that reports the false element at `index`, as a format and its arguments.
 pub fn failure<'c>(
     code: &Code<'_, 'c>,
@@ -75,10 +80,9 @@ pub fn failure<'c>(
     let coordinates = (0..tile.shape.len())
         .map(|axis| code.linear(index, &LinearMap::gathering(tile.axis_mask(axis), tile.index_bits())));
     let numbers = block.into_iter().chain(coordinates).map(|number| code.resize(number, Kind::I64, Unsigned));
-    let place = Position::of(op.location()).map(|position| format!("{}:{}: ", position.file, position.line));
     let element =
         (!tile.shape.is_empty()).then(|| format!(", element ({})", vec!["%lld"; tile.shape.len()].join(", ")));
     let format = format!("%sassertion failed in block (%lld, %lld, %lld){}: %s\n", element.unwrap_or_default());
-    let [place, message] = [&place.unwrap_or_default(), op.message()].map(|text| code.generic(code.string(text)));
+    let [place, message] = [&place(op), op.message()].map(|text| code.generic(code.string(text)));
     (format, chain!([place], numbers, [message]).collect())
 }

@@ -45,7 +45,9 @@ impl<'c> Worker<'_, 'c> {
                     })
                 })
             });
-            code.effect("llvm.return", "", &[Scalar::int(1)], None);
+            let mut failures = self.failures.borrow_mut();
+            failures.push(format!("{}assertion failed: {}", format::place(op), op.message()));
+            code.effect("llvm.return", "", &[Scalar::int(failures.len() as u32)], None);
         });
         code.enter(&passes);
     }

@@ -39,6 +39,8 @@ pub struct CpuKernel {
     /// `i32 (ptr arguments, ptr grid, i64 first, i64 end, ptr scratch)`
     pub function: String,
     pub scratch_bytes: u64,
+    /// What a result of 1, 2 and so on means: which assertion has failed.
+    pub failures: Vec<String>,
 }
 
 /// A prefix keeps users' names apart from the C library's.
@@ -66,10 +68,7 @@ pub fn to_cpu<'c>(
             symbols.define(&symbol("global", global.sym_name()), global, false);
         }
         for entry in kernel::entries(module.operation()) {
-            let (name, function) = (entry.sym_name().to_owned(), symbol("blocks", entry.sym_name()));
-            let scratch_bytes = worker::emit(entry, &function, vectors, &symbols)?;
-            symbols.export(&symbol("scratch_bytes", &name), scratch_bytes);
-            kernels.push(CpuKernel { name, function, scratch_bytes });
+            kernels.push(worker::emit(entry, vectors, &symbols)?);
         }
         modules.push(Cursor::before(context, module.operation()).insert(lowered));
         module.operation().erase();

@@ -1,6 +1,7 @@
 //! The walk over a kernel.
 
 use super::{
+    CpuKernel,
     buffers::Buffers,
     costs::Costs,
     edges::final_stores,
@@ -48,17 +49,18 @@ pub struct Worker<'a, 'c> {
     pub evaluated: Memo<'c>,
     pub prefetches: Prefetches<'c>,
     pub final_stores: FxHashMap<Id, Vec<ops::Store<'c>>>,
+    pub failures: RefCell<Vec<String>>,
     next_block: Label<'c>,
     exits: Exits<'c>,
     elements: RefCell<FxHashMap<Id, Scalar<'c>>>,
 }
 
-/// Gives the bytes of scratch memory that the function needs.
-pub fn emit<'c>(entry: Entry<'c>, name: &str, vectors: Vectors, symbols: &Symbols<'c>) -> Result<u64, Error> {
+pub fn emit<'c>(entry: Entry<'c>, vectors: Vectors, symbols: &Symbols<'c>) -> Result<CpuKernel, Error> {
+    let name = symbol("blocks", entry.sym_name());
     let kinds = [Kind::GENERIC, Kind::GENERIC, Kind::I64, Kind::I64, Kind::GENERIC];
     let attributes = ", no_unwind, arg_attrs = [{}, {}, {}, {}, {llvm.noalias, llvm.align = 64}]";
     let location = plain_location(symbols.context, entry.location());
-    let function = symbols.function(name, &kinds.iter().join(", "), Some(Kind::I32), attributes, location);
+    let function = symbols.function(&name, &kinds.iter().join(", "), Some(Kind::I32), attributes, location);
     let code = Code::in_function(symbols, function);
     let [arguments, grid, first, end, scratch] = kinds.map(|kind| code.parameter(kind));
     let body = entry.operation().bodies()[0];
@@ -95,23 +97,20 @@ pub fn emit<'c>(entry: Entry<'c>, name: &str, vectors: Vectors, symbols: &Symbol
         grid,
         evaluated: Default::default(),
         final_stores,
+        failures: Default::default(),
         next_block,
         exits: Default::default(),
         elements,
     };
     worker.emit_block(body)?;
     worker.code.finish();
-    match worker.buffers.bytes.get() {
-        bytes @ ..=MAX_SCRATCH_BYTES => Ok(bytes),
-        bytes => Err(Error::at(
-            entry.location(),
-            format!(
-                "a block needs {} MiB, and a CPU's gets {}; use smaller tiles",
-                bytes >> 20,
-                MAX_SCRATCH_BYTES >> 20
-            ),
-        )),
+    let scratch_bytes = worker.buffers.bytes.get();
+    if scratch_bytes > MAX_SCRATCH_BYTES {
+        let limit = MAX_SCRATCH_BYTES >> 30;
+        return Err(Error::at(entry.location(), format!("a block's tiles and allocas need more than the limit of {limit} GiB")));
     }
+    symbols.export(&symbol("scratch_bytes", entry.sym_name()), scratch_bytes);
+    Ok(CpuKernel { name: entry.sym_name().into(), function: name, scratch_bytes, failures: worker.failures.take() })
 }
 
 impl<'c> Walk<'c> for Worker<'_, 'c> {
