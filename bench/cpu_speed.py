@@ -95,7 +95,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, help="default: one, and then all")
     options = parser.parse_args()
     if options.threads is None or any(os.environ.get(name) != str(options.threads) for name in THREAD_VARIABLES):
-        print("| Work | Threads | tilec, ms | NumPy / tilec | Halide's best / tilec |\n|---|---|---|---|---|", flush=True)
+        print(
+            "| Work | Threads | tilec, ms | NumPy / tilec | Halide's best / tilec |\n|---|---|---|---|---|", flush=True
+        )
         # Each library reads its variable when it is loaded.
         for threads in [options.threads] if options.threads else [1, len(os.sched_getaffinity(0))]:
             variables = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))

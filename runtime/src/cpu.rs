@@ -56,7 +56,8 @@ impl CpuKernel {
             entry,
             blocks,
             scratch_lines: (kernel.scratch_bytes as usize).div_ceil(size_of::<Line>()),
-            failures: kernel.failures, _code: code,
+            failures: kernel.failures,
+            _code: code,
         })
     }
 

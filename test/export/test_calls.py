@@ -202,9 +202,9 @@ def test_a_forked_child_has_threads_of_its_own(folder):
 
 def test_a_failed_assertion(kernels, capfd):
     kernels.below((50,), 50)
-    with pytest.raises(RuntimeError, match="below: an assertion in the kernel failed"):
+    with pytest.raises(RuntimeError, match=r"below: .*:\d+: assertion failed: too many blocks"):
         kernels.below((50,), 49)
-    assert "too many blocks" in capfd.readouterr().err
+    assert "block (49, 0, 0): too many blocks" in capfd.readouterr().out
 
 
 @pytest.mark.parametrize(

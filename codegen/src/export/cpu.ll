@@ -38,6 +38,7 @@ done:
 
 ; One thread's share. Blocks are claimed in increasing order, so one that waits for an earlier block makes progress.
 define internal void @tilec.work(ptr %launch) nounwind {
+entry:
   %all = load %Grid, ptr %launch
   %blocks = extractvalue %Grid %all, 0
   %slots = extractvalue %Grid %all, 1
@@ -64,7 +65,7 @@ run:
   %is_fine = icmp eq i32 %status, 0
   br i1 %is_fine, label %claim, label %stop
 stop:
-  %reason = select i1 %has_memory, i32 1, i32 2
+  %reason = phi i32 [ %status, %run ], [ -1, %entry ]
   store atomic i32 %reason, ptr %stopped monotonic, align 4
   store atomic i64 %count, ptr %next monotonic, align 8
   br label %done
@@ -73,7 +74,7 @@ done:
   ret void
 }
 
-; Gives 0, 1 after a failed assertion, or 2 for lack of memory.
+; Gives 0, the number of a failed assertion, or -1 for lack of memory.
 define internal i32 @tilec.run(ptr %blocks, ptr %slots, ptr %grid, i64 %bytes, i64 %count) nounwind {
   %launch = alloca %Launch
   %with_blocks = insertvalue %Launch zeroinitializer, ptr %blocks, 0, 0

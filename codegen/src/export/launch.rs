@@ -4,6 +4,7 @@ use super::{
     signature::Signature,
     source::{Failure, Source},
 };
+use tilec_passes::CpuKernel;
 
 const DRIVER_FUNCTIONS: [&str; 11] = [
     "cuCtxGetCurrent",
@@ -21,14 +22,14 @@ const DRIVER_FUNCTIONS: [&str; 11] = [
 
 impl Source {
     /// `blocks` is the function that runs a range of the kernel's blocks.
-    pub fn launch_on_cpu(&mut self, blocks: &str, scratch_bytes: u64) {
+    pub fn launch_on_cpu(&mut self, blocks: &str, CpuKernel { scratch_bytes, failures, .. }: &CpuKernel) {
         self.global(format_args!("declare i32 @{blocks}(ptr, ptr, i64, i64, ptr)"));
         let operands = format!("ptr @{blocks}, ptr %slots, ptr %grid, i64 {scratch_bytes}, i64 %blocks");
         let status = self.value(format_args!("call i32 @tilec.run({operands})"));
         let no_memory = format!("cannot allocate {scratch_bytes} bytes for a thread's tiles");
-        for (code, message) in [(1, "an assertion in the kernel failed"), (2, &no_memory)] {
+        for (code, message) in [(-1, &no_memory)].into_iter().chain((1..).zip(failures)) {
             let is_other = self.value(format_args!("icmp ne i32 {status}, {code}"));
-            self.require(&is_other, Failure::Runtime, message, &[]);
+            self.require(&is_other, Failure::Runtime, &message.replace('%', "%%"), &[]);
         }
     }
 

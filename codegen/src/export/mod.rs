@@ -114,7 +114,7 @@ pub fn cpu_object<'c>(
         let blocks = format!("tilec.blocks.{}", signature.name);
         let function = code.get_function(&kernel.function).filter(|_| kernel.name == signature.entry);
         function.expect("the kernels are the entries, in order").as_global_value().set_name(&blocks);
-        define(&mut source, signature, Device::Cpu, |source| source.launch_on_cpu(&blocks, kernel.scratch_bytes));
+        define(&mut source, signature, Device::Cpu, |source| source.launch_on_cpu(&blocks, kernel));
     }
     ffi::link(&code, parse(source, include_str!("cpu.ll"), host, &llvm_context)?).map_err(Error::Llvm)?;
     for function in code.get_functions().filter(|function| !function.as_global_value().is_declaration()) {

@@ -40,10 +40,16 @@ pub fn unroll_taps<'c>(context: &'c Context, entry: OpRef<'c>) {
         let (body, trips) = (looping.operation().bodies()[0], known_trips(looping).unwrap_or(u64::MAX));
         let computes = |op: &OpRef| match Op::of(*op) {
             Some(Op::Load(load)) => load.semantics().is_none(),
-            known => op.region_count() == 0 && matches!(known, None | Some(Op::Map(_) | Op::Rearrange(_) | Op::Iota(_))),
+            known => {
+                op.region_count() == 0 && matches!(known, None | Some(Op::Map(_) | Op::Rearrange(_) | Op::Iota(_)))
+            }
         };
         let [loads, ops] = [weak_loads(body).count(), body.ops().len()].map(|count| trips.saturating_mul(count as u64));
-        if trips <= MAX_TAPS.isqrt() && (1..=MAX_TAPS).contains(&loads) && ops <= MAX_UNROLLED_OPS && body.ops().iter().all(computes) {
+        if trips <= MAX_TAPS.isqrt()
+            && (1..=MAX_TAPS).contains(&loads)
+            && ops <= MAX_UNROLLED_OPS
+            && body.ops().iter().all(computes)
+        {
             unroll(context, looping);
         }
     }

@@ -107,7 +107,10 @@ pub fn emit<'c>(entry: Entry<'c>, vectors: Vectors, symbols: &Symbols<'c>) -> Re
     let scratch_bytes = worker.buffers.bytes.get();
     if scratch_bytes > MAX_SCRATCH_BYTES {
         let limit = MAX_SCRATCH_BYTES >> 30;
-        return Err(Error::at(entry.location(), format!("a block's tiles and allocas need more than the limit of {limit} GiB")));
+        return Err(Error::at(
+            entry.location(),
+            format!("a block's tiles and allocas need more than the limit of {limit} GiB"),
+        ));
     }
     symbols.export(&symbol("scratch_bytes", entry.sym_name()), scratch_bytes);
     Ok(CpuKernel { name: entry.sym_name().into(), function: name, scratch_bytes, failures: worker.failures.take() })
