@@ -42,6 +42,8 @@ pub struct Code<'a, 'c> {
     pub context: &'c Context,
     pub symbols: &'a Symbols<'c>,
     pub location: Cell<Location<'c>>,
+    /// How many ops have been built.
+    pub length: Cell<usize>,
     entry: BlockRef<'c>,
     block: Cell<BlockRef<'c>>,
     hoisting: Cell<Option<Hoisting<'c>>>,
@@ -64,6 +66,7 @@ impl<'a, 'c> Code<'a, 'c> {
             context: symbols.context,
             symbols,
             location: Cell::new(location),
+            length: Cell::new(0),
             entry,
             block: Cell::new(entry),
             hoisting: Cell::new(None),
@@ -117,6 +120,7 @@ impl<'a, 'c> Code<'a, 'c> {
         operands: &[Value<'c>],
         result: Option<Kind>,
     ) -> OperationBuilder<'c> {
+        self.length.update(|length| length + 1);
         OperationBuilder::new(name, self.location.get())
             .add_operands(operands)
             .add_attributes(&self.parsed(attributes).1)

@@ -28,6 +28,9 @@ use tilec_dialect::{
     tile_gpu::{Op, Shaped, ops},
 };
 
+/// ptxas takes minutes on a program of this length, and more than its share for each further op.
+const MAX_PROGRAM_LENGTH: usize = 1 << 17;
+
 /// What one thread has of a value: a tile's elements by register, a buffer's address, or nothing for a token.
 pub type Registers<'c> = Rc<[Scalar<'c>]>;
 
@@ -138,6 +141,11 @@ impl<'c> Walk<'c> for Thread<'_, 'c> {
                 (Some(op), _) => self.emit_tile_gpu(op)?,
                 (_, Some(op)) => self.emit_cuda_tile(op)?,
                 _ => return Err(not_lowered(op)),
+            }
+            if self.code.length.get() > MAX_PROGRAM_LENGTH {
+                let limit =
+                    format!("one thread's program grows past the limit of {MAX_PROGRAM_LENGTH} operations here");
+                return Err(Error::at(op.location(), format!("{limit}; use smaller tiles, or a loop")));
             }
         }
         Ok(())
