@@ -55,14 +55,20 @@ impl Arguments {
 
     fn expand(&mut self, word: &str) -> Result<Vec<Given>, Error> {
         let (with_layout, files) = word.strip_prefix('@').map_or((false, word), |files| (true, files));
-        let (input, output) = match files.find(".npy:") {
+        let lowercase = files.to_ascii_lowercase();
+        let (input, output) = match lowercase.find(".npy:").or(lowercase.find(".npz:")) {
             Some(dot) => (&files[..dot + 4], Some(&files[dot + 5..])),
-            None if with_layout || files.ends_with(".npy") || is_file_name(files) => (files, None),
+            None if with_layout || lowercase.ends_with(".npy") || is_file_name(files) => (files, None),
             None => return Ok(vec![Given::Number(word.to_owned())]),
         };
         let (input, output) = (PathBuf::from(input), output.map(PathBuf::from));
         let file = fs::read(&input).map_err(|source| Error::Read { path: input.clone(), source })?;
         let array = Array::from_npy(file).map_err(|reason| Error::Array { path: input.clone(), reason })?;
+        // Strides that are typed by hand may be meant for either order.
+        if array.was_transposed && !with_layout {
+            let reason = "is in Fortran order; save numpy.ascontiguousarray(array) instead, or pass it with @";
+            return Err(Error::Array { path: input, reason: reason.to_owned() });
+        }
         let mut given = vec![Given::Buffer(self.buffers.len())];
         if with_layout {
             let layout = array.shape.iter().copied().chain(array.strides());

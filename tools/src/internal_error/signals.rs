@@ -23,6 +23,9 @@ pub fn install() {
     // SAFETY: the memory is never freed.
     unsafe { libc::sigaltstack(&stack, ptr::null_mut()) };
     CRASHES.iter().for_each(|crash| handle(crash.0, on_crash));
+    // A write past `ulimit -f` then fails as on a full disk.
+    // SAFETY: ignoring a signal runs no code.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
 pub fn exit_after_seconds(seconds: u32) {
