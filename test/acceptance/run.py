@@ -74,6 +74,8 @@ def run_case(case: Case, options: argparse.Namespace, folder: Path) -> str | Non
     command = [options.tile_run, str(bytecode), f"--device={options.device}"]
     if options.device != "cpu":
         command += [f"--gpu-name={options.gpu_name}", f"--opt-level={options.opt_level}"]
+    elif cpu := getattr(options, "cpu", None):
+        command.append(f"--cpu={cpu}")
     command += [f"--grid={','.join(map(str, launch.grid))}", "--", *stage_arguments(launch, folder)]
     (folder / "command").write_text(" ".join(command) + "\n")
     if options.stage_only:
@@ -102,6 +104,7 @@ def main() -> int:
     parser.add_argument("--device", choices=["cpu", "sim", "cuda"], default="sim")
     parser.add_argument("--gpu-name", default="sm_80")
     parser.add_argument("-O", "--opt-level", type=int, default=3)
+    parser.add_argument("--cpu", help="for --device=cpu, such as x86-64-v3")
     parser.add_argument("--bytecode-version", default="13.5")
     parser.add_argument("--cases", type=Path, default=CASES)
     parser.add_argument("--seed", type=int, default=0)

@@ -6,12 +6,10 @@ import numpy as np
 import pytest
 
 from exact_floats import DIRECTED, FORMATS, as_floats, rounded, samples
-from text_kernels import DTYPES, assert_same_floats, elementwise
+from text_kernels import DTYPES, MACHINES, WITH_TURING, assert_same_floats, elementwise
 
 INTEGERS = {"i1": 1, "i8": 8, "i16": 16, "i32": 32, "i64": 64}
 FLOATS = [*FORMATS, "f8E8M0FNU"]
-# They differ in which of bf16, tf32 and fp8 they have instructions for.
-GPUS = ("sm_75", "sm_80", "sm_90")
 
 
 def width(number):
@@ -34,14 +32,14 @@ def test_float_to_float(source):
     floats = as_floats(values)
     cases = [(result, mode) for result in FORMATS if result != source for mode in modes(source, result)]
     ops = [(f"ftof %x0 rounding<{mode}> : tile<Nx{source}> -> tile<Nx{result}>", result) for result, mode in cases]
-    found = zip(*(elementwise(ops, [(source, values)], gpu) for gpu in GPUS))
+    found = zip(*(elementwise(ops, [(source, values)], machine) for machine in WITH_TURING))
     for (result, mode), outcomes in zip(cases, found):
         expected = np.array([rounded(value, result, mode) for value in floats])
         if width(result) == 1:
             # The GPU's own conversions to fp8 saturate.
             expected = np.clip(expected, -FORMATS[result].largest, FORMATS[result].largest)
-        for gpu, outcome in zip(GPUS, outcomes):
-            assert_same_floats(outcome, expected, f"to {result} by {mode} on {gpu}", floats)
+        for machine, outcome in zip(WITH_TURING, outcomes):
+            assert_same_floats(outcome, expected, f"to {result} by {mode} on {machine}", floats)
 
 
 @pytest.mark.parametrize("source", FORMATS)
@@ -53,10 +51,10 @@ def test_float_to_power_of_two(source):
         (f"ftof %x0 rounding<{mode}> : tile<Nx{source}> -> tile<Nxf8E8M0FNU>", "f8E8M0FNU")
         for mode in ("zero", "positive_inf")
     ]
-    for gpu in "sm_80", "sm_100":
-        down, up = elementwise(ops, [(source, values)], gpu)
-        assert_same_floats(down, 2.0 ** (exponents - 1), f"down on {gpu}", values)
-        assert_same_floats(up, 2.0 ** (exponents - (fractions == 0.5)), f"up on {gpu}", values)
+    for machine in "sm_100", *MACHINES:
+        down, up = elementwise(ops, [(source, values)], machine)
+        assert_same_floats(down, 2.0 ** (exponents - 1), f"down on {machine}", values)
+        assert_same_floats(up, 2.0 ** (exponents - (fractions == 0.5)), f"up on {machine}", values)
 
 
 def integer_samples(number):
@@ -81,18 +79,19 @@ def test_integer_to_float(source, sign):
     values = integer_samples(source)
     exact = read_as(sign, source, values)
     ops = [(f"itof %x0 {sign} : tile<Nx{source}> -> tile<Nx{result}>", result) for result in FORMATS]
-    found = zip(*(elementwise(ops, [(source, values)], gpu) for gpu in GPUS))
+    found = zip(*(elementwise(ops, [(source, values)], machine) for machine in WITH_TURING))
     for result, outcomes in zip(FORMATS, found):
         expected = np.array([rounded(value, result, "nearest_even") for value in exact])
         if result == "f8E4M3FN":
             expected[np.isinf(expected)] = math.nan
-        for gpu, outcome in zip(GPUS, outcomes):
-            assert_same_floats(outcome, expected, f"to {result} on {gpu}", exact)
+        for machine, outcome in zip(WITH_TURING, outcomes):
+            assert_same_floats(outcome, expected, f"to {result} on {machine}", exact)
 
 
 @pytest.mark.parametrize("sign", ["signed", "unsigned"])
 @pytest.mark.parametrize("source", FLOATS)
-def test_float_to_integer(source, sign):
+@pytest.mark.parametrize("machine", MACHINES)
+def test_float_to_integer(source, sign, machine):
     values = samples(source)
     if width(source) > 2:
         limits = [
@@ -106,7 +105,7 @@ def test_float_to_integer(source, sign):
     cases = [(result, saturating) for result in INTEGERS for saturating in ("", "saturating")]
     ops = [(f"ftoi %x0 {sign} {how} : tile<Nx{source}> -> tile<Nx{result}>", result) for result, how in cases]
     whole = [math.trunc(value) if math.isfinite(value) else value for value in floats]
-    for (result, saturating), outcome in zip(cases, elementwise(ops, [(source, values)])):
+    for (result, saturating), outcome in zip(cases, elementwise(ops, [(source, values)], machine)):
         low = 0 if sign == "unsigned" else -(2 ** (INTEGERS[result] - 1))
         high = low + 2 ** INTEGERS[result] - 1
         for value, found in zip(whole, read_as(sign, result, outcome.tolist())):

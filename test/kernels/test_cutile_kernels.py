@@ -6,11 +6,13 @@ from pathlib import Path
 import pytest
 
 from case import select_cases
+from differential.machines import CPUS, is_gpu
 from run import run_case
 
 
 @pytest.mark.parametrize("case", select_cases([], Path(__file__).with_name("cutile")), ids=lambda case: case.name)
-@pytest.mark.parametrize("gpu_name", ["sm_75", "sm_80", "sm_90", "sm_120"])
-def test_kernel(case, gpu_name, tmp_path):
-    options = Namespace(tile_run="tile-run", device="sim", bytecode_version="13.5", timeout=300, stage_only=False)
-    assert run_case(case, Namespace(gpu_name=gpu_name, seed=0, opt_level=3, **vars(options)), tmp_path) is None
+@pytest.mark.parametrize("machine", ["sm_75", "sm_80", "sm_90", "sm_120", *CPUS])
+def test_kernel(case, machine, tmp_path):
+    options = Namespace(tile_run="tile-run", bytecode_version="13.5", timeout=300, stage_only=False, seed=0)
+    where = {"device": "sim", "gpu_name": machine} if is_gpu(machine) else {"device": "cpu", "cpu": machine}
+    assert run_case(case, Namespace(opt_level=3, **where, **vars(options)), tmp_path) is None

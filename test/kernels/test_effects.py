@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from text_kernels import assert_same_floats, elementwise, pointers, run, start
+from text_kernels import MACHINES, assert_same_floats, elementwise, pointers, run, start
+
+pytestmark = pytest.mark.parametrize("machine", MACHINES)
 
 ELEMENTS = {
     "i1": [1, 0, 0, 1],
@@ -30,15 +32,15 @@ def literal(number, values):
 
 
 @pytest.mark.parametrize("number", ELEMENTS)
-def test_constant_of_many_elements(number):
+def test_constant_of_many_elements(number, machine):
     values = [ELEMENTS[number][at] for at in np.random.default_rng(0).integers(4, size=256)]
     op = f"constant {literal(number, values)} : tile<Nx{number}>", number
-    assert_same_floats(elementwise([op], [("i32", range(256))])[0], values, number)
+    assert_same_floats(elementwise([op], [("i32", range(256))], machine)[0], values, number)
 
 
 @pytest.mark.parametrize("qualifiers", ["", "private constant"])
 @pytest.mark.parametrize("number", ELEMENTS)
-def test_initial_value_of_a_global(number, qualifiers):
+def test_initial_value_of_a_global(number, qualifiers, machine):
     text = f"""
         global {qualifiers} @table {literal(number, ELEMENTS[number])} : tile<4x{number}>
         entry @copy(%out: tile<ptr<{number}>>) {{
@@ -47,10 +49,10 @@ def test_initial_value_of_a_global(number, qualifiers):
           %values, %done = load_ptr_tko weak %from : tile<4xptr<{number}>> -> tile<4x{number}>, token
           store_ptr_tko weak %to, %values : tile<4xptr<{number}>>, tile<4x{number}> -> token
         }}"""
-    assert_same_floats(run(text, (number, np.ones(4))).arrays[0], ELEMENTS[number], number)
+    assert_same_floats(run(text, (number, np.ones(4)), machine=machine).arrays[0], ELEMENTS[number], number)
 
 
-def test_blocks_share_a_global():
+def test_blocks_share_a_global(machine):
     text = """
         global @next alignment = 128 <i32: 3> : tile<2xi32>
         entry @tickets(%out: tile<ptr<i32>>) {
@@ -61,7 +63,13 @@ def test_blocks_share_a_global():
           %place = offset %out, %ticket : tile<ptr<i32>>, tile<i32> -> tile<ptr<i32>>
           store_ptr_tko weak %place, %ticket : tile<ptr<i32>>, tile<i32> -> token
         }"""
-    assert run(text, ("i32", np.zeros(16)), grid="3,2,2").arrays[0].tolist() == [0, 0, 0, *range(3, 15), 0]
+    assert run(text, ("i32", np.zeros(16)), machine=machine, grid="3,2,2").arrays[0].tolist() == [
+        0,
+        0,
+        0,
+        *range(3, 15),
+        0,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -79,15 +87,15 @@ def test_blocks_share_a_global():
         ("<f8E4M3FN: 448.0> : tile<f8E4M3FN>", "%e", "4.480000e+02"),
     ],
 )
-def test_print_formats(tile, form, printed):
+def test_print_formats(tile, form, printed, machine):
     text = f"""entry @show() {{
         %tile = constant {tile}
         print_tko "{form}\\n", %tile : {tile.rpartition(" : ")[2]} -> token
     }}"""
-    assert run(text).printed == printed + "\n"
+    assert run(text, machine=machine).printed == printed + "\n"
 
 
-def test_prints_follow_their_tokens_once_for_the_block():
+def test_prints_follow_their_tokens_once_for_the_block(machine):
     values = np.arange(512) * 3
     text = f"""entry @show(%in: tile<ptr<i32>>, %trips: tile<i32>) {{
         {pointers("from", "%in", "i32", 512)}
@@ -100,23 +108,25 @@ def test_prints_follow_their_tokens_once_for_the_block():
         }}
         print_tko "done\\n" token=%last -> token
     }}"""
-    assert run(text, ("i32", values), 2).printed == f"0: {values.tolist()}\n1: {values.tolist()}\ndone\n"
+    assert (
+        run(text, ("i32", values), 2, machine=machine).printed == f"0: {values.tolist()}\n1: {values.tolist()}\ndone\n"
+    )
 
 
 @pytest.mark.parametrize("false_at", [None, 0, 777, 1023])
-def test_assert(false_at):
+def test_assert(false_at, machine):
     text = f"""entry @check(%in: tile<ptr<i1>>) {{
         {pointers("from", "%in", "i1", 1024)}
         %holds, %done = load_ptr_tko weak %from : tile<1024xptr<i1>> -> tile<1024xi1>, token
         assert %holds, "100% sure" : tile<1024xi1>
     }}"""
-    outcome = start(text, ("i1", np.arange(1024) != false_at))
+    outcome = start(text, ("i1", np.arange(1024) != false_at), machine=machine)
     assert outcome.status == (false_at is not None)
     assert ("100% sure" in outcome.errors and "kernel.mlir:9" in outcome.errors) == (false_at is not None)
 
 
 @pytest.mark.parametrize("number", ["f32", "f64"])
-def test_compare_and_swap_goes_by_bits_and_gives_masked_elements_their_comparand(number):
+def test_compare_and_swap_goes_by_bits_and_gives_masked_elements_their_comparand(number, machine):
     tile, address = f"tile<4x{number}>", f"tile<4xptr<{number}>>"
     text = f"""entry @swap(%memory: tile<ptr<{number}>>, %comparands: tile<ptr<{number}>>) {{
         {pointers("at", "%memory", number, 4)} {pointers("from", "%comparands", number, 4)}
@@ -127,6 +137,6 @@ def test_compare_and_swap_goes_by_bits_and_gives_masked_elements_their_comparand
           : {address}, {tile}, tile<4xi1> -> {tile}, token
         store_ptr_tko weak %from, %old token=%read : {address}, {tile} -> token
     }}"""
-    memory, old = run(text, (number, [0.0, np.nan, 1, 2]), (number, [-0.0, np.nan, 1, 5])).arrays
+    memory, old = run(text, (number, [0.0, np.nan, 1, 2]), (number, [-0.0, np.nan, 1, 5]), machine=machine).arrays
     assert_same_floats(memory, [0.0, 9, 9, 2], "memory")
     assert_same_floats(old, [0.0, np.nan, 1, 5], "old values")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from exact_floats import DIRECTED, FORMATS, as_floats, rounded, samples, square_root
-from text_kernels import DTYPES, assert_same_floats, elementwise
+from text_kernels import DTYPES, MACHINES, WITH_TURING, assert_same_floats, elementwise
 
 NUMBERS = ("f16", "bf16", "f32", "f64")
 FUNCTIONS = {
@@ -60,15 +60,13 @@ def test_rounding(name, number):
     rows, names = list(zip(*map(as_floats, columns))), ", ".join(f"%x{at}" for at in range(len(columns)))
     cases = [(mode, flush) for mode in DIRECTED for flush in (["", "flush_to_zero"] if number == "f32" else [""])]
     ops = [(f"{name} {names} rounding<{mode}> {flush} : tile<Nx{number}>", number) for mode, flush in cases]
-    found = zip(
-        *(elementwise(ops, [(number, column) for column in columns], gpu) for gpu in ("sm_75", "sm_80", "sm_90"))
-    )
+    found = zip(*(elementwise(ops, [(number, column) for column in columns], machine) for machine in WITH_TURING))
     for (mode, flush), outcomes in zip(cases, found):
         clean = flushed if flush else float
         with np.errstate(all="ignore"):
             expected = [clean(answer(name, [*map(clean, row)], number, mode)) for row in rows]
-        for outcome in outcomes:
-            assert_same_floats(outcome, expected, f"{mode} {flush}", rows)
+        for machine, outcome in zip(WITH_TURING, outcomes):
+            assert_same_floats(outcome, expected, f"{mode} {flush} on {machine}", rows)
 
 
 @pytest.mark.parametrize("number", NUMBERS)
@@ -77,8 +75,10 @@ def test_square_root(number):
     floats = as_floats(values)
     roots = [square_root(v) if 0 < v < math.inf else math.nan if v < 0 else v for v in floats]
     ops = [(f"sqrt %x0 rounding<{mode}> : tile<Nx{number}>", number) for mode in DIRECTED]
-    for mode, found in zip(DIRECTED, elementwise(ops, [(number, values)])):
-        assert_same_floats(found, [rounded(root, number, mode) for root in roots], mode, floats)
+    expected = [[rounded(root, number, mode) for root in roots] for mode in DIRECTED]
+    for machine in MACHINES:
+        for mode, found, right in zip(DIRECTED, elementwise(ops, [(number, values)], machine), expected):
+            assert_same_floats(found, right, f"{mode} on {machine}", floats)
 
 
 @pytest.mark.parametrize("number", NUMBERS)
@@ -99,9 +99,9 @@ def test_exact_functions(number):
             "minf %x0, %x1 propagate_nan": np.where(zeros, -(-x - y), np.minimum(x, y)),
         }
     ops = [(f"{text} : tile<Nx{number}>", number) for text in expected]
-    for gpu in "sm_75", "sm_80", "sm_90":
-        for text, found in zip(expected, elementwise(ops, [(number, column) for column in columns], gpu)):
-            assert_same_floats(found, expected[text], f"{text} on {gpu}", x, y)
+    for machine in WITH_TURING:
+        for text, found in zip(expected, elementwise(ops, [(number, column) for column in columns], machine)):
+            assert_same_floats(found, expected[text], f"{text} on {machine}", x, y)
 
 
 def assert_within(units, found, exact, number, what, *inputs):
@@ -114,7 +114,8 @@ def assert_within(units, found, exact, number, what, *inputs):
 
 
 @pytest.mark.parametrize("number", NUMBERS)
-def test_library_functions(number):
+@pytest.mark.parametrize("machine", MACHINES)
+def test_library_functions(number, machine):
     """The bounds are those that CUDA states for its math library."""
     columns = operands(number, 2)
     x, y = (np.array(as_floats(column)) for column in columns)
@@ -138,12 +139,14 @@ def test_library_functions(number):
             "atan2 %x0, %x1": (np.arctan2(x, y), 3),
         }
     ops = [(f"{text} : tile<Nx{number}>", number) for text in expected]
-    for (text, (exact, units)), found in zip(expected.items(), elementwise(ops, [(number, each) for each in columns])):
+    outcomes = elementwise(ops, [(number, each) for each in columns], machine)
+    for (text, (exact, units)), found in zip(expected.items(), outcomes):
         assert_within(units if number in ("f32", "f64") else 1, found, exact, number, text, x, y)
 
 
 @pytest.mark.parametrize("number", NUMBERS)
-def test_integer_power(number):
+@pytest.mark.parametrize("machine", MACHINES)
+def test_integer_power(number, machine):
     bases = [
         0.0,
         -0.0,
@@ -163,4 +166,4 @@ def test_integer_power(number):
     )
     op = f"fpowi %x0, %x1 : tile<Nx{number}>, tile<Nxi32>", number
     with np.errstate(all="ignore"):
-        assert_within(4, elementwise([op], [(number, x), ("i32", n)])[0], x**n, number, "fpowi", x, n)
+        assert_within(4, elementwise([op], [(number, x), ("i32", n)], machine)[0], x**n, number, "fpowi", x, n)

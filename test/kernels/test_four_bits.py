@@ -4,10 +4,11 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from differential.machines import CPUS
 from exact_floats import as_floats, samples
 from text_kernels import assert_same_floats, elementwise, loaded, run, stored
 
-GPUS = ("sm_80", "sm_120")
+MACHINES = ("sm_80", "sm_120", *CPUS)
 
 
 def packed(codes):
@@ -33,8 +34,8 @@ EACH_TILING = pytest.mark.parametrize(("shape", "order"), [((16, 32), [0, 1]), (
 
 
 @EACH_TILING
-@pytest.mark.parametrize("gpu", GPUS)
-def test_load(shape, order, gpu):
+@pytest.mark.parametrize("machine", MACHINES)
+def test_load(shape, order, machine):
     tile = "x".join(map(str, shape))
     lines, kind = view(tile, order)
     text = f"""entry @k(%packed: tile<ptr<f4E2M1FN>>, %out: tile<ptr<f32>>, %i: tile<i32>) {{
@@ -45,13 +46,13 @@ def test_load(shape, order, gpu):
     }}"""
     codes = np.random.default_rng(0).integers(16, size=(20, 48), dtype=np.uint8)
     values = np.pad(codes[:, :44].view(ml_dtypes.float4_e2m1fn).astype(float), (0, 32))
-    found = run(text, ("i8", packed(codes)), ("f32", np.ones(shape)), 1, gpu=gpu).arrays[1]
+    found = run(text, ("i8", packed(codes)), ("f32", np.ones(shape)), 1, machine=machine).arrays[1]
     assert_same_floats(found.ravel(), values[covered(shape, order)].transpose(order).ravel(), tile)
 
 
 @EACH_TILING
-@pytest.mark.parametrize("gpu", GPUS)
-def test_store_rounds_and_spares_its_neighbours(shape, order, gpu):
+@pytest.mark.parametrize("machine", MACHINES)
+def test_store_rounds_and_spares_its_neighbours(shape, order, machine):
     tile = "x".join(map(str, shape))
     lines, kind = view(tile, order)
     text = f"""entry @k(%packed: tile<ptr<f4E2M1FN>>, %in: tile<ptr<f32>>, %i: tile<i32>) {{
@@ -61,16 +62,16 @@ def test_store_rounds_and_spares_its_neighbours(shape, order, gpu):
     }}"""
     rng = np.random.default_rng(0)
     codes, values = rng.integers(16, size=(20, 48), dtype=np.uint8), rng.integers(-60, 61, shape) / 8
-    found = run(text, ("i8", packed(codes)), ("f32", values), 1, gpu=gpu).arrays[0]
+    found = run(text, ("i8", packed(codes)), ("f32", values), 1, machine=machine).arrays[0]
     whole = np.pad(codes, (0, 32))
     whole[covered(shape, order)] = values.transpose(order).astype(ml_dtypes.float4_e2m1fn).view(np.uint8)
     codes[:, :44] = whole[:20, :44]
     np.testing.assert_array_equal(found, packed(codes))
 
 
-@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("machine", MACHINES)
 @pytest.mark.parametrize("source", ["f16", "bf16", "f32", "f64", "f8E4M3FN"])
-def test_rounding_saturates(source, gpu):
+def test_rounding_saturates(source, machine):
     values = samples(source)
     values = values[~np.isnan(as_floats(values))]
     text = f"ftof %x0 : tile<Nx{source}> -> tile<Nxf4E2M1FN>"
@@ -79,4 +80,4 @@ def test_rounding_saturates(source, gpu):
     ties = (sizes[1:] + sizes[:-1]) / 2
     below, above = (np.searchsorted(ties, abs(exact), side) for side in ("left", "right"))
     expected = np.copysign(sizes[np.where(below % 2, above, below)], exact)
-    assert_same_floats(elementwise(ops, [(source, values)], gpu)[0], expected, source, values)
+    assert_same_floats(elementwise(ops, [(source, values)], machine)[0], expected, source, values)

@@ -6,7 +6,7 @@ import operator
 import numpy as np
 import pytest
 
-from text_kernels import DTYPES, elementwise
+from text_kernels import DTYPES, MACHINES, elementwise
 
 
 def truncated(a, b):
@@ -30,9 +30,12 @@ def check(bits, rows, functions, result_bits=None):
     ]
     arrow = "" if result_bits == bits and not any(text.startswith("cmpi") for text in functions) else " -> tile<Nxi1>"
     ops = [(f"{text} : tile<Nx{number}>{arrow}", f"i{result_bits}") for text in functions]
-    for (text, function), found in zip(functions.items(), elementwise(ops, columns)):
-        wrong = [(row, got) for row, got in zip(rows, found.tolist()) if (function(*row) - got) % 2**result_bits]
-        assert not wrong[:4], text
+    found = zip(*(elementwise(ops, columns, machine) for machine in MACHINES))
+    for (text, function), outcomes in zip(functions.items(), found):
+        expected = np.array([function(*row) % 2**result_bits for row in rows], np.uint64).astype(outcomes[0].dtype)
+        for machine, outcome in zip(MACHINES, outcomes):
+            wrong = [(rows[at], outcome[at]) for at in np.flatnonzero(outcome != expected)[:4]]
+            assert not wrong, f"{text} on {machine}"
 
 
 @pytest.mark.parametrize("sign", ["signed", "unsigned"])

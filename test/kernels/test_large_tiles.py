@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
-from text_kernels import loaded, run, stored
+from text_kernels import MACHINES, loaded, run, stored
 
-pytestmark = pytest.mark.parametrize("gpu", ["sm_80", "sm_90"])
+pytestmark = pytest.mark.parametrize("machine", MACHINES)
 
 
 def whole(*shape):
     return np.random.default_rng(sum(shape)).integers(-3, 4, shape)
 
 
-def test_rows_less_their_sums_with_a_second_output(gpu):
+def test_rows_less_their_sums_with_a_second_output(machine):
     text = f"""entry @k(%px: tile<ptr<i32>>, %out: tile<ptr<i32>>, %sums: tile<ptr<i32>>) {{
         {loaded("x", "%px", "i32", "512x256")}
         %sum = reduce %x dim=1 identities=[0 : i32] : tile<512x256xi32> -> tile<512xi32>
@@ -25,12 +25,12 @@ def test_rows_less_their_sums_with_a_second_output(gpu):
         {stored("turned", "%out", "i32", "256x512")}
     }}"""
     x = whole(512, 256)
-    _, out, sums = run(text, ("i32", x), ("i32", np.ones((256, 512))), ("i32", np.ones(512)), gpu=gpu).arrays
+    _, out, sums = run(text, ("i32", x), ("i32", np.ones((256, 512))), ("i32", np.ones(512)), machine=machine).arrays
     np.testing.assert_array_equal(sums, x.sum(1))
     np.testing.assert_array_equal(out, (x - x.sum(1, keepdims=True)).T)
 
 
-def test_product_of_256_by_512(gpu):
+def test_product_of_256_by_512(machine):
     text = f"""entry @k(%pa: tile<ptr<f16>>, %pb: tile<ptr<f16>>, %out: tile<ptr<f32>>) {{
         {loaded("a", "%pa", "f16", "256x16")} {loaded("b", "%pb", "f16", "16x512")}
         %none = constant <f32: 0.0> : tile<256x512xf32>
@@ -38,21 +38,21 @@ def test_product_of_256_by_512(gpu):
         {stored("sum", "%out", "f32", "256x512")}
     }}"""
     a, b = whole(256, 16), whole(16, 512)
-    found = run(text, ("f16", a), ("f16", b), ("f32", np.ones((256, 512))), gpu=gpu).arrays[2]
+    found = run(text, ("f16", a), ("f16", b), ("f32", np.ones((256, 512))), machine=machine).arrays[2]
     np.testing.assert_array_equal(found, a @ b)
 
 
-def test_tile_too_large_to_hold_at_once(gpu):
+def test_tile_too_large_to_hold_at_once(machine):
     text = f"""entry @k(%px: tile<ptr<i8>>, %out: tile<ptr<i8>>) {{
         {loaded("x", "%px", "i8", "4194304")}
         %twice = addi %x, %x : tile<4194304xi8>
         {stored("twice", "%out", "i8", "4194304")}
     }}"""
     x = whole(1 << 22)
-    np.testing.assert_array_equal(run(text, ("i8", x), ("i8", np.ones(1 << 22)), gpu=gpu).arrays[1], 2 * x)
+    np.testing.assert_array_equal(run(text, ("i8", x), ("i8", np.ones(1 << 22)), machine=machine).arrays[1], 2 * x)
 
 
-def test_parts_of_a_product_read_their_own_rows_of_a_ragged_view(gpu):
+def test_parts_of_a_product_read_their_own_rows_of_a_ragged_view(machine):
     m, n, k = 300, 264, 520
     left, right = "tensor_view<300x520xf16, strides=[520,1]>", "tensor_view<520x264xf16, strides=[264,1]>"
     views = {
@@ -86,7 +86,7 @@ def test_parts_of_a_product_read_their_own_rows_of_a_ragged_view(gpu):
     for block, part in enumerate([np.s_[:256, :256], np.s_[256:, 256:]]):
         wanted = np.ones((m, n))
         wanted[part] = (a @ b)[part]
-        found = run(text, ("f16", a), ("f16", b), ("f32", np.ones((m, n))), block, gpu=gpu).arrays[2]
+        found = run(text, ("f16", a), ("f16", b), ("f32", np.ones((m, n))), block, machine=machine).arrays[2]
         np.testing.assert_array_equal(found, wanted)
 
 
@@ -104,7 +104,7 @@ def composed(scales, shifts):
 
 @pytest.mark.parametrize("reverse", [False, True])
 @pytest.mark.parametrize(("rows", "length", "in_parts"), [(1, 1 << 20, True), (2, 1 << 16, True), (1, 1 << 15, False)])
-def test_long_scan_keeps_its_order(rows, length, in_parts, reverse, gpu):
+def test_long_scan_keeps_its_order(rows, length, in_parts, reverse, machine):
     shape = f"{rows}x{length}"
     tile = f"tile<{shape}xi32>"
     text = f"""entry @k(%pa: tile<ptr<i32>>, %pb: tile<ptr<i32>>, %out: tile<ptr<i32>>) {{
@@ -115,12 +115,12 @@ def test_long_scan_keeps_its_order(rows, length, in_parts, reverse, gpu):
     }}"""
     shifts = whole(rows, length)
     scales = np.where(np.roll(shifts, 7) == 3, -1, 1)
-    found = run(text, ("i32", scales), ("i32", shifts), ("i32", np.ones_like(shifts)), gpu=gpu).arrays[2]
+    found = run(text, ("i32", scales), ("i32", shifts), ("i32", np.ones_like(shifts)), machine=machine).arrays[2]
     order = np.s_[:, ::-1] if reverse else np.s_[:]
     np.testing.assert_array_equal(found[order], composed(scales[order], shifts[order]))
 
 
-def test_long_reduction_keeps_its_order(gpu):
+def test_long_reduction_keeps_its_order(machine):
     length = 1 << 17
     tile = f"tile<1x{length}xi32>"
     text = f"""entry @k(%pa: tile<ptr<i32>>, %pb: tile<ptr<i32>>, %out: tile<ptr<i32>>) {{
@@ -131,5 +131,5 @@ def test_long_reduction_keeps_its_order(gpu):
     }}"""
     shifts = whole(length)
     scales = np.where(np.roll(shifts, 7) == 3, -1, 1)
-    found = run(text, ("i32", scales), ("i32", shifts), ("i32", [0]), gpu=gpu).arrays[2]
+    found = run(text, ("i32", scales), ("i32", shifts), ("i32", [0]), machine=machine).arrays[2]
     assert found[0] == composed(scales, shifts)[-1]

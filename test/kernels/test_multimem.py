@@ -47,7 +47,7 @@ def test_load_and_reduce(number, name, rows, columns, stride):
         {stored("sum", "%own", number, "16x64", after="%tile_done")}"""
     group, own = arrays(number, stride)
     text = kernel(number, rows, columns, stride, access)
-    found = run(text, (number, group), (number, own), gpu="sm_90").arrays[1]
+    found = run(text, (number, group), (number, own), machine="sm_90").arrays[1]
     expected = np.pad(group[:rows, :columns].astype(float), [(0, 16 - rows), (0, 64 - columns)])
     assert_same_floats(found.ravel(), expected.ravel(), name)
 
@@ -60,7 +60,7 @@ def test_reduce(number, name, rows, columns, stride):
     )
     group, own = arrays(number, stride)
     text = kernel(number, rows, columns, stride, f"{access} -> token")
-    found = run(text, (number, group), (number, own), gpu="sm_90").arrays[0]
+    found = run(text, (number, group), (number, own), machine="sm_90").arrays[0]
     group[:rows, :columns] = INTEGER_REDUCTIONS[name](group[:rows, :columns].copy(), own[:rows, :columns].copy())
     assert_same_floats(found.ravel(), group.ravel(), name)
 
@@ -72,7 +72,7 @@ STORE = "%stored = multimem_store_view_tko weak %view, %tile[%zero, %zero] : VIE
 @pytest.mark.parametrize("number", ["i32", "i64", "f16", "bf16", "f32", "f64"])
 def test_store(number, rows, columns, stride):
     group, own = arrays(number, stride)
-    found = run(kernel(number, rows, columns, stride, STORE), (number, group), (number, own), gpu="sm_90").arrays[0]
+    found = run(kernel(number, rows, columns, stride, STORE), (number, group), (number, own), machine="sm_90").arrays[0]
     group[:rows, :columns] = own[:rows, :columns]
     assert_same_floats(found.ravel(), group.ravel(), number)
 
@@ -85,11 +85,12 @@ def test_alias_fence_orders_a_store_before_a_load():
         %turned = permute %back [1, 0] : TILE -> tile<64x16xf32>
         {stored("turned", "%own", "f32", "64x16", after="%tile_done")}"""
     group, own = arrays("f32", 64)
-    found = run(kernel("f32", 16, 64, 64, access), ("f32", group), ("f32", own), gpu="sm_90").arrays[1]
+    found = run(kernel("f32", 16, 64, 64, access), ("f32", group), ("f32", own), machine="sm_90").arrays[1]
     np.testing.assert_array_equal(found.ravel(), own.T.ravel())
 
 
-def test_older_gpus_refuse():
+@pytest.mark.parametrize("machine", ["sm_80", "native"])
+def test_older_gpus_and_cpus_refuse(machine):
     group, own = arrays("f32", 64)
-    outcome = start(kernel("f32", 16, 64, 64, STORE), ("f32", group), ("f32", own), gpu="sm_80")
+    outcome = start(kernel("f32", 16, 64, 64, STORE), ("f32", group), ("f32", own), machine=machine)
     assert outcome.status == 1 and "sm_90" in outcome.errors

@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
-from text_kernels import loaded, pointers, run, stored
+from text_kernels import MACHINES, loaded, pointers, run, stored
 
-pytestmark = pytest.mark.parametrize("gpu", ["sm_80", "sm_90"])
+pytestmark = pytest.mark.parametrize("machine", MACHINES)
 
 
 def whole(*shape):
     return np.random.default_rng(sum(shape)).integers(-3, 4, shape)
 
 
-def test_slice_of_a_carried_tile_as_a_factor(gpu):
+def test_slice_of_a_carried_tile_as_a_factor(machine):
     text = f"""entry @k(%pa: tile<ptr<f16>>, %pb: tile<ptr<f16>>, %out: tile<ptr<f32>>, %trips: tile<i32>) {{
         {loaded("a", "%pa", "f16", "128x16")} {loaded("b", "%pb", "f16", "64x64")}
         %zero = constant <i32: 0> : tile<i32>
@@ -28,11 +28,11 @@ def test_slice_of_a_carried_tile_as_a_factor(gpu):
         {stored("sum", "%out", "f32", "128x64")}
     }}"""
     a, b = whole(128, 16), whole(4, 16, 64)
-    found = run(text, ("f16", a), ("f16", b), ("f32", np.ones((128, 64))), 3, gpu=gpu).arrays[2]
+    found = run(text, ("f16", a), ("f16", b), ("f32", np.ones((128, 64))), 3, machine=machine).arrays[2]
     np.testing.assert_array_equal(found, a @ b[1] * (1 + 2 + 4))
 
 
-def test_slice_of_a_splat_as_a_factor(gpu):
+def test_slice_of_a_splat_as_a_factor(machine):
     text = f"""entry @k(%pb: tile<ptr<bf16>>, %out: tile<ptr<f32>>, %i: tile<i32>) {{
         {loaded("b", "%pb", "bf16", "32x16")}
         %twos = constant <bf16: 2.0> : tile<4x32x32xbf16>
@@ -43,11 +43,11 @@ def test_slice_of_a_splat_as_a_factor(gpu):
         {stored("sum", "%out", "f32", "16x16")}
     }}"""
     b = whole(32, 16)
-    found = run(text, ("bf16", b), ("f32", np.ones((16, 16))), 0, gpu=gpu).arrays[1]
+    found = run(text, ("bf16", b), ("f32", np.ones((16, 16))), 0, machine=machine).arrays[1]
     np.testing.assert_array_equal(found, np.full((16, 32), 2) @ b)
 
 
-def test_pipelined_load_without_a_token(gpu):
+def test_pipelined_load_without_a_token(machine):
     tensor = "tensor_view<256x64xf16, strides=[64,1]>"
     view = f"partition_view<tile=(64x64), {tensor}>"
     text = f"""entry @k(%pa: tile<ptr<f16>>, %out: tile<ptr<f32>>, %trips: tile<i32>) {{
@@ -65,11 +65,11 @@ def test_pipelined_load_without_a_token(gpu):
         {stored("sum", "%out", "f32", "64x64")}
     }}"""
     a = whole(4, 64, 64)
-    found = run(text, ("f16", a), ("f32", np.ones((64, 64))), 4, gpu=gpu).arrays[1]
+    found = run(text, ("f16", a), ("f32", np.ones((64, 64))), 4, machine=machine).arrays[1]
     np.testing.assert_array_equal(found, (a @ a).sum(0))
 
 
-def test_bf16_atomics_on_both_halves_of_a_word(gpu):
+def test_bf16_atomics_on_both_halves_of_a_word(machine):
     text = f"""entry @k(%out: tile<ptr<bf16>>) {{
         {pointers("at", "%out", "bf16", 256)}
         %ones = constant <bf16: 1.0> : tile<256xbf16>
@@ -77,11 +77,11 @@ def test_bf16_atomics_on_both_halves_of_a_word(gpu):
           : tile<256xptr<bf16>>, tile<256xbf16> -> tile<256xbf16>, token
     }}"""
     x = whole(256)
-    np.testing.assert_array_equal(run(text, ("bf16", x), gpu=gpu, grid=3).arrays[0].astype(int), x + 3)
+    np.testing.assert_array_equal(run(text, ("bf16", x), machine=machine, grid=3).arrays[0].astype(int), x + 3)
 
 
 @pytest.mark.parametrize("depth", [16, 128])
-def test_narrow_unaligned_factor(gpu, depth):
+def test_narrow_unaligned_factor(machine, depth):
     text = f"""entry @k(%pa: tile<ptr<f16>>, %pb: tile<ptr<f16>>, %out: tile<ptr<f32>>) {{
         {loaded("a", "%pa", "f16", f"64x{depth}")} {loaded("b", "%pb", "f16", f"{depth}x16")}
         %none = constant <f32: 0.0> : tile<64x16xf32>
@@ -90,39 +90,39 @@ def test_narrow_unaligned_factor(gpu, depth):
     }}"""
     a, b = whole(64, depth), whole(depth, 16)
     np.testing.assert_array_equal(
-        run(text, ("f16", a), ("f16", b), ("f32", np.ones((64, 16))), gpu=gpu).arrays[2], a @ b
+        run(text, ("f16", a), ("f16", b), ("f32", np.ones((64, 16))), machine=machine).arrays[2], a @ b
     )
 
 
-def scalar_result(gpu, lines, parameter, argument, number):
+def scalar_result(machine, lines, parameter, argument, number):
     """`lines` compute `%result` from `%x`."""
     text = f"""entry @k(%x: tile<{parameter}>, %out: tile<ptr<{number}>>) {{
         {lines}
         store_ptr_tko weak %out, %result : tile<ptr<{number}>>, tile<{number}> -> token
     }}"""
-    return run(text, argument, (number, [7]), gpu=gpu).arrays[0][0]
+    return run(text, argument, (number, [7]), machine=machine).arrays[0][0]
 
 
 @pytest.mark.parametrize("is_widened", [False, True])
 @pytest.mark.parametrize("number", ["f16", "bf16", "f32", "f64"])
-def test_true_as_a_signed_number(gpu, number, is_widened):
+def test_true_as_a_signed_number(machine, number, is_widened):
     lines = f"""%zero = constant <i32: 0> : tile<i32>
         %negative = cmpi less_than %x, %zero, signed : tile<i32> -> tile<i1>
         %odd = trunci %x : tile<i32> -> tile<i1>
         %true = xori %negative, %odd : tile<i1>
         %wide = exti %true signed : tile<i1> -> tile<i8>
         %result = itof {"%wide signed : tile<i8>" if is_widened else "%true signed : tile<i1>"} -> tile<{number}>"""
-    assert scalar_result(gpu, lines, "i32", 5, number) == -1
+    assert scalar_result(machine, lines, "i32", 5, number) == -1
 
 
-def test_negative_number_read_as_unsigned_is_rounded(gpu):
+def test_negative_number_read_as_unsigned_is_rounded(machine):
     lines = """%whole = ftoi %x signed : tile<f16> -> tile<i32>
         %rounded = itof %whole unsigned : tile<i32> -> tile<f32>
         %result = ftoi %rounded signed : tile<f32> -> tile<i64>"""
-    assert scalar_result(gpu, lines, "f16", -3, "i64") == 2**32
+    assert scalar_result(machine, lines, "f16", -3, "i64") == 2**32
 
 
-def test_unused_result_of_a_loop_over_large_tiles(gpu):
+def test_unused_result_of_a_loop_over_large_tiles(machine):
     tile = "tile<512x128xf32>"
     text = f"""entry @k(%in: tile<ptr<f32>>, %out: tile<ptr<f32>>, %trips: tile<i32>) {{
         {loaded("x", "%in", "f32", "512x128")}
@@ -137,10 +137,10 @@ def test_unused_result_of_a_loop_over_large_tiles(gpu):
         {stored("sum", "%out", "f32", "512x128")}
     }}"""
     x = whole(512, 128)
-    np.testing.assert_array_equal(run(text, ("f32", x), ("f32", np.ones(x.shape)), 3, gpu=gpu).arrays[1], 8 * x)
+    np.testing.assert_array_equal(run(text, ("f32", x), ("f32", np.ones(x.shape)), 3, machine=machine).arrays[1], 8 * x)
 
 
-def test_division_behind_a_break_that_guards_it(gpu):
+def test_division_behind_a_break_that_guards_it(machine):
     text = """entry @k(%out: tile<ptr<i32>>, %flag: tile<i32>, %x: tile<i32>, %y: tile<i32>, %n: tile<i32>) {
         %zero = constant <i32: 0> : tile<i32>
         %runs = cmpi greater_than %flag, %zero, signed : tile<i32> -> tile<i1>
@@ -156,5 +156,5 @@ def test_division_behind_a_break_that_guards_it(gpu):
         %stored = store_ptr_tko weak %out, %total : tile<ptr<i32>>, tile<i32> -> token
         return
     }"""
-    totals = [run(text, ("i32", np.ones(1)), flag, 12, 3, 5, gpu=gpu).arrays[0][0] for flag in (0, 1)]
+    totals = [run(text, ("i32", np.ones(1)), flag, 12, 3, 5, machine=machine).arrays[0][0] for flag in (0, 1)]
     assert totals == [0, 8]

@@ -11,6 +11,7 @@ import ml_dtypes
 import numpy as np
 
 from differential.check import POISONED_HEAP
+from differential.machines import CPUS, is_gpu, run_options
 
 DTYPES = {
     "i1": np.bool_,
@@ -28,6 +29,9 @@ DTYPES = {
     "f8E8M0FNU": ml_dtypes.float8_e8m0fnu,
 }
 BLOCK = 256
+MACHINES = ("sm_80", "sm_90", *CPUS)
+# These GPUs differ in which of bf16, tf32 and fp8 they have instructions for.
+WITH_TURING = ("sm_75", *MACHINES)
 
 
 @dataclass
@@ -38,7 +42,7 @@ class Outcome:
     arrays: list[np.ndarray]
 
 
-def start(text, *arguments, gpu="sm_80", grid="1"):
+def start(text, *arguments, machine, grid="1"):
     """An argument is a number, or a pair of an element type and its values."""
     with tempfile.TemporaryDirectory() as scratch:
         folder, words, dtypes = Path(scratch), [], {}
@@ -52,14 +56,14 @@ def start(text, *arguments, gpu="sm_80", grid="1"):
                 )
                 argument, dtypes[name] = f"{name}:{name}", array.dtype
             words.append(str(argument))
-        command = ["tile-run", "kernel.mlir", "--device=sim", f"--gpu-name={gpu}", f"--grid={grid}", "--", *words]
+        command = ["tile-run", "kernel.mlir", *run_options(machine), f"--grid={grid}", "--", *words]
         done = subprocess.run(
             command, cwd=folder, env=os.environ | POISONED_HEAP, capture_output=True, text=True, timeout=300
         )
-        if done.returncode == 0:
+        if done.returncode == 0 and is_gpu(machine):
             # The simulator takes some PTX that ptxas does not.
             subprocess.run(
-                ["tilec", "kernel.mlir", f"--gpu-name={gpu}", "-O2", "-o", "k.cubin"], cwd=folder, check=True
+                ["tilec", "kernel.mlir", f"--gpu-name={machine}", "-O2", "-o", "k.cubin"], cwd=folder, check=True
             )
         arrays = [np.load(folder / name).view(dtype) for name, dtype in dtypes.items()]
         return Outcome(done.returncode, done.stdout, done.stderr, arrays)
@@ -110,7 +114,7 @@ def vector_view(name, number, size, tile):
     return lines, view
 
 
-def elementwise(ops, inputs, gpu="sm_80"):
+def elementwise(ops, inputs, machine):
     """Each op is a text with `%x0`, `%x1`... and `N` for the tile's length, and the element type of its result."""
     size = len(inputs[0][1])
     padded = -(-size // BLOCK) * BLOCK
@@ -131,7 +135,9 @@ def elementwise(ops, inputs, gpu="sm_80"):
             lines.append(f"store_view_tko weak %x{position}, {place} : {tile}, {view}, tile<i32> -> token")
     parameters = ", ".join(f"%p{position}: tile<ptr<{number}>>" for position, (number, _) in enumerate(arguments))
     text = "\n".join([f"entry @elementwise({parameters}) {{", *lines, "}"])
-    return [array[:size] for array in run(text, *arguments, gpu=gpu, grid=padded // BLOCK).arrays[len(inputs) :]]
+    return [
+        array[:size] for array in run(text, *arguments, machine=machine, grid=padded // BLOCK).arrays[len(inputs) :]
+    ]
 
 
 def assert_same_floats(found, expected, what, *inputs):

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from .elements import Array, Number
 from .interpreter import final_memory
 from .ir import Buffer, Kernel
+from .machines import is_gpu, run_options
 from .memory import initial_elements
 
 TIME_LIMIT_SECONDS = 120
@@ -27,12 +29,22 @@ STAGES = (
     "pipeline-loops",
     "allocate-shared",
     "insert-barriers",
+    "emit-nvvm",
 )
 
 
 @dataclass(frozen=True)
+class Sabotage:
+    """Edits what a stage leaves, to show that the tester would notice such a fault."""
+
+    # One of `STAGES`, or "ptx".
+    stage: str
+    edit: Callable[[str], str]
+
+
+@dataclass(frozen=True)
 class Setup:
-    gpu: str = "sm_80"
+    machine: str = "sm_80"
     # Passes for `tile-opt` to run first.
     passes: tuple[str, ...] = ()
     # Picks the order of the simulator's warps.
@@ -40,8 +52,8 @@ class Setup:
     # Also verifies the IR after each stage, and has ptxas assemble the result.
     is_thorough: bool = False
     as_bytecode: bool = False
-    # Damages the PTX, to show that the tester would notice such a fault.
-    sabotage: Callable[[str], str] | None = None
+    opt_level: int = 3
+    sabotage: Sabotage | None = None
 
 
 @dataclass(frozen=True)
@@ -55,62 +67,101 @@ class Failure:
         return " ".join(line.split())[:100]
 
 
-def run(command: list[str], folder: Path) -> Failure | None:
-    with (folder / "command").open("a") as script:
-        print(*map("=".join, POISONED_HEAP.items()), shlex.join(command), file=script)
-    try:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            env=os.environ | POISONED_HEAP,
-            capture_output=True,
-            text=True,
-            timeout=TIME_LIMIT_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        return Failure(f"{command[0]} does not end")
-    return Failure(done.stderr or f"{command[0]} ends with status {done.returncode}") if done.returncode else None
+class Failed(Exception):
+    pass
 
 
-def check(kernel: Kernel, setup: Setup, folder: Path) -> Failure | None:
-    """Leaves in the empty `folder` all that it takes to repeat the run. Raises `Undefined` for a bad kernel."""
-    memory, arguments, expected = final_memory(kernel.ops), [], {}
-    for position, parameter in enumerate(kernel.parameters):
-        buffer, name = parameter.argument, f"v{position}"
-        if not isinstance(buffer, Buffer):
-            arguments.append(str(buffer))
-            continue
-        memory.address(buffer)
-        final = memory.contents[buffer.identity].elements
-        np.save(folder / name, buffer.number.encode(initial_elements(buffer, len(final))))
-        arguments.append(f"{name}.npy:{name}.out.npy")
-        expected[name] = buffer.number, final
-    file = "kernel.mlir"
-    (folder / file).write_text(str(kernel))
-    if setup.passes and (failure := run(["tile-opt", file, *setup.passes, "-o", file := "optimized.mlir"], folder)):
-        return failure
-    if setup.as_bytecode:
-        writing = ["tile-translate", "--mlir-to-cudatilebc", file, "-o", file := "kernel.tilebc"]
-        if failure := run(writing, folder):
-            return failure
-    gpu, stages = f"--gpu-name={setup.gpu}", [f"--{stage}=gpu-name={setup.gpu}" for stage in STAGES]
-    if setup.is_thorough:
-        for command in ["tile-opt", file, *stages, "-o", "staged.mlir"], ["tilec", file, gpu, "-o", "kernel.cubin"]:
-            if failure := run(command, folder):
-                return failure
-    if setup.sabotage:
-        if failure := run(["tilec", file, gpu, "--emit=ptx", "-o", file := "kernel.ptx"], folder):
-            return failure
-        (folder / file).write_text(setup.sabotage((folder / file).read_text()))
-    options = ["--device=sim", *([] if setup.sabotage else [gpu]), f"--seed={setup.schedule}", "--grid=1"]
-    if failure := run(["tile-run", file, *options, "--", *arguments], folder):
-        return failure
-    for name, (number, right) in expected.items():
-        found = number.decode(np.load(folder / f"{name}.out.npy"))
-        wrong = np.flatnonzero((found != right) & ~(np.isnan(found) & np.isnan(right)))
-        if wrong.size:
-            np.save(folder / f"{name}.expected.npy", number.encode(right))
-            first = wrong[:8]
-            where = f"%{name} differs in {wrong.size} of {right.size} elements, first at {first}"
-            return Failure(f"wrong answer\n{where}\nfound    {found[first]}\nexpected {right[first]}")
-    return None
+class Trial:
+    """A kernel, its arrays and its answers, in an empty folder that then holds all it takes to repeat the runs."""
+
+    def __init__(self, kernel: Kernel, folder: Path) -> None:
+        """Raises `Undefined` for a bad kernel."""
+        self.folder, self.optimized_by = folder, tuple[str, ...]()
+        self.arguments: list[str] = []
+        self.expected: dict[str, tuple[Number, Array]] = {}
+        memory = final_memory(kernel.ops)
+        for position, parameter in enumerate(kernel.parameters):
+            buffer, name = parameter.argument, f"v{position}"
+            if not isinstance(buffer, Buffer):
+                self.arguments.append(str(buffer))
+                continue
+            memory.address(buffer)
+            final = memory.contents[buffer.identity].elements
+            np.save(folder / name, buffer.number.encode(initial_elements(buffer, len(final))))
+            self.arguments.append(f"{name}.npy:{name}.out.npy")
+            self.expected[name] = buffer.number, final
+        (folder / "kernel.mlir").write_text(str(kernel))
+
+    def check(self, setup: Setup) -> Failure | None:
+        try:
+            file, options = self.prepare(setup), run_options(setup.machine)
+            if setup.is_thorough:
+                self.verify_stages(file, setup.machine)
+            if setup.sabotage:
+                file, options = self.sabotaged_ptx(file, setup.machine, setup.sabotage), ["--device=sim"]
+            if is_gpu(setup.machine):
+                options += [f"--seed={setup.schedule}", f"--opt-level={setup.opt_level}"]
+            self.run("tile-run", file, *options, "--grid=1", "--", *self.arguments)
+            self.compare()
+        except Failed as failed:
+            return Failure(str(failed))
+        return None
+
+    def prepare(self, setup: Setup) -> str:
+        file = "optimized.mlir" if setup.passes else "kernel.mlir"
+        if setup.passes and setup.passes != self.optimized_by:
+            self.run("tile-opt", "kernel.mlir", *setup.passes, "-o", file)
+            self.optimized_by = setup.passes
+        if setup.as_bytecode:
+            self.run("tile-translate", "--mlir-to-cudatilebc", file, "-o", file := "kernel.tilebc")
+        return file
+
+    def verify_stages(self, file: str, machine: str) -> None:
+        if is_gpu(machine):
+            self.run("tile-opt", file, *passes_for(machine, STAGES), "-o", "staged.mlir")
+            self.run("tilec", file, f"--gpu-name={machine}", "-o", "kernel.cubin")
+        else:
+            self.run("tile-opt", file, "--lower-to-cpu", "-o", "staged.mlir")
+
+    def sabotaged_ptx(self, file: str, gpu: str, sabotage: Sabotage) -> str:
+        def edit(name: str) -> None:
+            (self.folder / name).write_text(sabotage.edit((self.folder / name).read_text()))
+
+        if sabotage.stage in STAGES:
+            done = STAGES.index(sabotage.stage) + 1
+            self.run("tile-opt", file, *passes_for(gpu, STAGES[:done]), "-o", "staged.mlir")
+            edit("staged.mlir")
+            self.run("tile-opt", "staged.mlir", *passes_for(gpu, STAGES[done:]), "-o", file := "lowered.mlir")
+        self.run("tilec", file, f"--gpu-name={gpu}", "--emit=ptx", "-o", "kernel.ptx")
+        if sabotage.stage not in STAGES:
+            edit("kernel.ptx")
+        return "kernel.ptx"
+
+    def run(self, *command: str) -> None:
+        with (self.folder / "command").open("a") as script:
+            print(*map("=".join, POISONED_HEAP.items()), shlex.join(command), file=script)
+        # A reproducer then goes where the rest of the trial is.
+        environment = os.environ | POISONED_HEAP | {"TMPDIR": str(self.folder.absolute())}
+        try:
+            done = subprocess.run(
+                command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=TIME_LIMIT_SECONDS
+            )
+        except subprocess.TimeoutExpired:
+            raise Failed(f"{command[0]} does not end") from None
+        if done.returncode:
+            raise Failed(done.stderr or f"{command[0]} ends with status {done.returncode}")
+
+    def compare(self) -> None:
+        for name, (number, right) in self.expected.items():
+            found = number.decode(np.load(output := self.folder / f"{name}.out.npy"))
+            wrong = np.flatnonzero((found != right) & ~(np.isnan(found) & np.isnan(right)))
+            if wrong.size:
+                np.save(self.folder / f"{name}.expected.npy", number.encode(right))
+                first = wrong[:8]
+                where = f"%{name} differs in {wrong.size} of {right.size} elements, first at {first}"
+                raise Failed(f"wrong answer\n{where}\nfound    {found[first]}\nexpected {right[first]}")
+            output.unlink()
+
+
+def passes_for(gpu: str, stages: tuple[str, ...]) -> list[str]:
+    return [f"--{stage}=gpu-name={gpu}" for stage in stages]
