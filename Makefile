@@ -10,6 +10,8 @@ CARDS ?= sm_80,sm_90
 CASES ?=
 # Options of test/random/sweep.py.
 SWEEP ?=
+# How long `make fuzz` runs each of its three tests.
+MINUTES ?= 20
 
 export PATH := $(CURDIR)/target/release:$(abspath $(VENV))/bin:$(abspath $(VENV))/cuda/bin:$(PATH):$(LLVM)/bin
 
@@ -18,7 +20,7 @@ BUILD_PACKAGES := cmake g++ libclang-22-dev libmlir-22-dev libpolly-22-dev libzs
 CROSS_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 python = $(patsubst %,$(VENV)/%.installed,$(1))
 
-.PHONY: build wheel demo test cross sweep round-trip tosa lint gpu-check bench packages clean
+.PHONY: build wheel demo test cross sweep fuzz round-trip tosa lint gpu-check bench packages clean
 
 build: packages
 	cargo build --release --locked
@@ -44,20 +46,38 @@ cross: build $(call python,demo test)
 sweep: build $(call python,demo)
 	python test/random/sweep.py $(SWEEP)
 
+FUZZ := cargo fuzz run --sanitizer none --codegen-units 16 --no-cfg-fuzzing
+FUZZ_LIMITS = -max_total_time=$$((60 * $(MINUTES))) -max_len=8192 -timeout=30 -rss_limit_mb=4096
+
+fuzz: build $(call python,demo corpus) fuzz/Cargo.lock
+	command -v cargo-fuzz || cargo install --locked --root $(VENV) cargo-fuzz
+	python bench/export_corpus.py build/corpus
+	python test/acceptance/run.py --stage-only --keep build/cases
+	python fuzz/seed.py fuzz/corpus build/corpus/*.tilebc build/cases/*/*.tilebc
+	$(FUZZ) bytecode -- $(FUZZ_LIMITS)
+	$(FUZZ) ptx -- $(FUZZ_LIMITS) -dict=fuzz/corpus/ptx.dict
+	python test/random/damage.py --minutes=$(MINUTES) build/corpus/*.tilebc build/cases/*/*.tilebc
+
+# The fuzz targets use the same versions of crates as the compiler.
+fuzz/Cargo.lock: Cargo.lock
+	cp $< $@
+
 round-trip: build $(call python,demo corpus peer)
 	python bench/export_corpus.py build/corpus
 	python test/acceptance/run.py --stage-only --keep build/cases
 	python test/acceptance/round_trip.py build/corpus/*.tilebc build/cases/*/*.tilebc
 
-lint: packages $(call python,demo test wheel lint)
+lint: packages $(call python,demo test wheel lint) fuzz/Cargo.lock
 	.ci/install-packages clang-format-22
 	! git grep -nE '^(<{7}|>{7}) '
 	cargo fmt --check
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 -r clang-format-22 --dry-run --Werror
 	ruff format --check
 	ruff check
 	mypy
 	cargo clippy --release --locked --all-targets -- -D warnings
+	cargo clippy --release --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 
 gpu-check: wheel $(call python,demo peer)
 	rm -rf build/cutile
@@ -98,4 +118,4 @@ $(call python,corpus tosa tosa-models): PIP_FLAGS := --no-deps
 .DELETE_ON_ERROR:
 
 clean:
-	rm -rf build dist target
+	rm -rf build fuzz/target dist target

@@ -42,6 +42,12 @@ const LARGEST_BLOCK: [u32; 3] = [1024, 1024, 64];
 const LARGEST_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 
 impl Module {
+    /// Decodes every entry, as its launch would.
+    pub fn check(&self) -> Result<(), Report> {
+        let mut entries = self.functions.iter().filter(|function| function.entry.is_some());
+        entries.try_for_each(|entry| decode::link(self, entry).map(drop))
+    }
+
     /// Runs `entry` on `buffers`. What the kernel prints goes to `printed`.
     pub fn launch(
         &self,
