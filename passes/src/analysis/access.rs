@@ -1,5 +1,5 @@
 use super::{Patterns, pattern::Pattern, residue::Residue};
-use crate::hardware::{VECTOR_BYTES, bits_within};
+use crate::hardware::{VECTOR_BYTES, banks::LINE_BYTES, bits_within};
 use itertools::Itertools;
 use tilec_dialect::{
     ir::prelude::*,
@@ -96,12 +96,17 @@ impl Reach {
 
     /// The layout that gives each thread a wide vector, and each warp the nearest addresses after that.
     pub fn coalesced(&self, thread_bits: usize) -> Layout {
+        self.coalesced_keeping(0, thread_bits)
+    }
+
+    /// Leaves the index bits `kept` in registers, unless they lie within a cache line or threads need them.
+    pub fn coalesced_keeping(&self, kept: u32, thread_bits: usize) -> Layout {
         let index_bits = self.pointer.steps.len();
         let vector = &self.run[..self.run.len().min(index_bits.saturating_sub(thread_bits))];
         let rest = self.pointer.bits().map(|(bit, _)| bit).filter(|bit| !vector.contains(bit));
-        let nearest = rest.sorted_by_key(|&bit| match self.distance(bit) {
-            Some(0) => u64::MAX,
-            distance => distance.unwrap_or(u64::MAX - 1),
+        let nearest = rest.sorted_by_key(|&bit| match self.distance(bit).unwrap_or(u64::MAX - 1) {
+            0 => (true, u64::MAX),
+            distance => (bit & kept != 0 && distance > LINE_BYTES.into(), distance),
         });
         Layout::new(index_bits, nearest.chain(std::iter::repeat(0)).take(thread_bits))
     }

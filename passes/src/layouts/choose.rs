@@ -75,13 +75,27 @@ impl<'a> Chooser<'a, '_> {
         });
         let local =
             axes.unique().cartesian_product(&found).map(|(axis, layout)| with_warps_off(layout, axis)).collect_vec();
-        let costed = found.into_iter().chain(local).unique().map(|layout| (self.total_cost(node, &layout), layout));
+        // A transposing thread that loads a block, with some of the next layout's registers, has wide accesses only.
+        let permutes = |edge: &Edge| edge.bits.ignored() == 0 && !edge.bits.bases().is_sorted();
+        let is_permuted = self.neighbours(node).any(|(edge, _)| edge.source.node == node && permutes(edge));
+        let blocked = found.iter().filter(|_| is_permuted);
+        let blocked = blocked.filter_map(|layout| self.coalesced_keeping(node, layout.register_mask())).collect_vec();
+        let costed = found
+            .into_iter()
+            .chain(local)
+            .chain(blocked)
+            .unique()
+            .map(|layout| (self.total_cost(node, &layout), layout));
         costed.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is always the plain layout").1
     }
 
     fn coalesced(&self, node: usize) -> Option<Layout> {
+        self.coalesced_keeping(node, 0)
+    }
+
+    fn coalesced_keeping(&self, node: usize, kept: u32) -> Option<Layout> {
         match self.graph.nodes[node].work.as_slice() {
-            [(Work::Access(reach), _)] => Some(reach.coalesced(self.graph.block.thread_bits)),
+            [(Work::Access(reach), _)] => Some(reach.coalesced_keeping(kept, self.graph.block.thread_bits)),
             _ => None,
         }
     }
