@@ -15,12 +15,8 @@ use tilec_dialect::{
 };
 
 pub fn with_block_sizes<'c>(context: &'c Context, root: OpRef<'c>, target: Target) -> Result<(), Error> {
-    if root.full_name() == cuda_tile::ops::Module::NAME {
-        return Err(Error::at(root.location(), "run this pass on the builtin.module around the cuda_tile.module"));
-    }
-    let members = root.bodies().into_iter().flat_map(BlockExt::ops);
-    let host_code = members.filter(|member| member.full_name() != cuda_tile::ops::Module::NAME);
-    for launch in host_code.flat_map(|op| [vec![op], op.descendants()].concat()).filter_map(Launch::of) {
+    check_root(root)?;
+    for launch in launches(root) {
         let entry = launch.entry().ok_or_else(|| Error::at(launch.location(), "this launch names no entry"))?;
         replace(
             Cursor::before(context, launch.operation()),
@@ -29,6 +25,26 @@ pub fn with_block_sizes<'c>(context: &'c Context, root: OpRef<'c>, target: Targe
         );
     }
     Ok(())
+}
+
+pub fn refuse_on_cpu(root: OpRef) -> Result<(), Error> {
+    check_root(root)?;
+    let message = "a launch can be lowered only for a GPU; call a CPU kernel through `tilec --emit=object`";
+    launches(root).next().map_or(Ok(()), |launch| Err(Error::at(launch.location(), message)))
+}
+
+/// Launches stand beside a module, and a pass cannot replace the op that it runs on.
+fn check_root(root: OpRef) -> Result<(), Error> {
+    if root.full_name() == cuda_tile::ops::Module::NAME {
+        return Err(Error::at(root.location(), "run this pass on the builtin.module around the cuda_tile.module"));
+    }
+    Ok(())
+}
+
+fn launches(root: OpRef<'_>) -> impl Iterator<Item = Launch<'_>> {
+    let members = root.bodies().into_iter().flat_map(BlockExt::ops);
+    let host_code = members.filter(|member| member.full_name() != cuda_tile::ops::Module::NAME);
+    host_code.flat_map(|op| [vec![op], op.descendants()].concat()).filter_map(Launch::of)
 }
 
 fn replace<'c>(at: Cursor<'c>, launch: Launch<'c>, threads: u32) {

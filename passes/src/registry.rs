@@ -48,6 +48,7 @@ pub const PASSES: &[PassDefinition] = &[
         description: "Lower Tile IR to vector loops in llvm ops",
         options: &[VECTORS],
         run: |context, root, options| {
+            crate::launch::refuse_on_cpu(root)?;
             crate::lower_to_cpu(context, root, options.get(VECTORS.name).parse().map_err(Error::new)?).map(drop)
         },
     },

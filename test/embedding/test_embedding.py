@@ -53,12 +53,18 @@ def test_the_library_holds_no_copy_of_mlir_or_llvm():
     assert not re.findall(r"_GLOBAL__sub_I_(?:NVPTX|X86|CommandLine|MLIRContext|PassRegistry)\w*", defined)
 
 
-@pytest.mark.parametrize("pipeline", ["canonicalize,cse", "lower-to-nvvm{gpu-name=sm_90}"])
+@pytest.mark.parametrize("pipeline", ["canonicalize,cse", "lower-to-nvvm{gpu-name=sm_90}", "lower-to-cpu"])
 def test_the_plugin_gives_what_tile_opt_gives(pipeline):
     file = ROOT / "examples/axpy.mlir"
     assert with_plugin(file, pipeline) == run("tile-opt", f"--pass-pipeline=builtin.module({pipeline})", file)
 
 
-def test_a_lowering_cannot_replace_the_op_that_it_runs_on():
-    message = with_plugin(ROOT / "examples/axpy.mlir", "cuda_tile.module(lower-to-nvvm)", status=1)
+@pytest.mark.parametrize("lowering", ["lower-to-nvvm", "lower-to-cpu"])
+def test_a_lowering_cannot_replace_the_op_that_it_runs_on(lowering):
+    message = with_plugin(ROOT / "examples/axpy.mlir", f"cuda_tile.module({lowering})", status=1)
     assert "axpy.mlir:3:1: error: run this pass on the builtin.module" in message
+
+
+def test_a_launch_is_refused_for_a_cpu():
+    message = with_plugin(ROOT / "examples/embedding/launch.mlir", "lower-to-cpu", status=1)
+    assert "launch.mlir:22:3: error: a launch can be lowered only for a GPU" in message
