@@ -87,13 +87,17 @@ gpu-check: wheel $(call python,demo peer)
 	done
 	python test/acceptance/bundle.py build/gpu-check $(CASES) --cards=$(CARDS) --wheels dist/*.whl build/cutile/*.whl
 
-bench: build $(call python,demo test corpus peer halide)
+bench: build $(call python,demo test corpus peer halide tosa)
 	python bench/main_loop.py
 	python bench/cpu_speed.py
 	python bench/call_cost.py
 	PYTHONPATH=python python bench/python_launch.py
 	python bench/export_corpus.py build/corpus
 	python bench/compare_compilers.py --gpu-name=$(GPU) build/corpus/*.tilebc
+	cargo build --release --locked --example time-compile
+	python bench/interfaces.py --gpu-name=$(GPU) build/corpus
+	python bench/scaling.py --gpu-name=$(GPU)
+	python bench/tosa_check.py
 
 tosa: build $(call python,tosa tosa-models)
 	python test/tosa/check_models.py build/tosa-models

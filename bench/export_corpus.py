@@ -48,7 +48,9 @@ def read_table(path: Path) -> dict[str, dict[str, str]]:
         return {row["name"]: row for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)}
 
 
-def export(row: dict[str, str], folder: Path, gpu_name: str, bytecode_version: str) -> None:
+def export(
+    row: dict[str, str], folder: Path, gpu_name: str, bytecode_version: str, output: str = "tileir_bytecode"
+) -> None:
     function, signature = compilation.demangle_kernel_name(row["symbol"])
     kernel = getattr(import_kernel_module(row["module"]), function).replace_hints(**json.loads(row["hints"]))
     path = folder / f"{row['name']}.tilebc"
@@ -57,7 +59,7 @@ def export(row: dict[str, str], folder: Path, gpu_name: str, bytecode_version: s
         [signature.with_symbol(function)],
         path,
         gpu_code=gpu_name,
-        output_format="tileir_bytecode",
+        output_format=output,
         bytecode_version=bytecode_version,
     )
 

@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import measure
+from cost import measure
 
 
 class Kernel:

@@ -133,9 +133,9 @@ fn product(kernel: Kernel, op: ops::Mma) -> Finding {
             (chosen, calls.then_some("ptxas runs one wgmma at a time in a kernel that asserts or prints"))
         }
         Some(instruction) => {
-            let reason = match shape.suits_warpgroups() {
-                true => "-O0 does not use wgmma",
-                false => {
+            let reason = match kernel.level.uses_warpgroups() {
+                false => "-O0 does not use wgmma",
+                true => {
                     "wgmma needs 64 by 8 results or more, 32 bytes along K, a right factor of at most 64 KiB, and no f64"
                 }
             };
