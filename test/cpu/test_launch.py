@@ -43,7 +43,8 @@ def test_each_block_runs_once_and_may_wait_for_the_one_before(folder, threads):
         %one = constant <i32: 1> : tile<i32>
         %next = addi %own, %one : tile<i32>
         loop {
-          %seen, %done = atomic_cas_tko acq_rel device %turn, %own, %next : tile<ptr<i32>>, tile<i32> -> tile<i32>, token
+          %seen, %done = atomic_cas_tko acq_rel device %turn, %own, %next
+            : tile<ptr<i32>>, tile<i32> -> tile<i32>, token
           %is_turn = cmpi equal %seen, %own, signed : tile<i32> -> tile<i1>
           if %is_turn { break }
         }""",
