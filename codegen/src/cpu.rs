@@ -10,12 +10,12 @@ pub use tilec_passes::CpuKernel;
 
 /// The lowering has already fused, vectorized and unrolled. It leaves what an inner loop does not change to LLVM.
 const PIPELINE: &str = concat!(
-    "function(lower-expect,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,",
+    "always-inline,function(lower-expect,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,",
     "loop-mssa(licm),early-cse,adce,simplifycfg)",
 );
 
 /// Lowers and optimizes `module`. Each kernel's function runs the blocks `first..end` of a grid, and gives 0, or the
-/// number of an assertion that has failed. It takes eight bytes for each argument, three `i32`s for the grid, and scratch
+/// number of an assertion that has failed. It takes eight bytes for each argument, four `i32`s that all threads share (the grid, and a zero), and scratch
 /// memory of its thread's own that is aligned to 64 bytes.
 pub fn to_llvm<'c, 'l>(
     context: &'c Context,

@@ -54,7 +54,8 @@ impl Architecture {
 
     fn baseline(self) -> &'static str {
         match self {
-            Self::X86_64 => "x86-64",
+            // Without its fused multiply-add, math functions are many times slower.
+            Self::X86_64 => "x86-64-v3",
             Self::AArch64 => "generic",
         }
     }
@@ -198,7 +199,7 @@ mod tests {
     #[test]
     fn features_include_what_is_implied() {
         let has = |cpu, features, feature| machine("x86-64", cpu, features).unwrap().has_feature(feature);
-        assert!(!has("", "", "avx"));
+        assert!(!has("x86-64", "", "avx") && has("", "", "fma"));
         assert!(has("x86-64-v3", "", "avx2") && !has("x86-64-v3", "", "avx512f"));
         assert!(has("", "AVX512VL, +fma", "avx512f"));
         assert!(!has("x86-64-v4", "-avx2", "avx512f"));

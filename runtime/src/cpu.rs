@@ -4,7 +4,7 @@ use crate::{Entry, Error, kernel::choose_entry, threads};
 use std::{
     cell::RefCell,
     mem,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 use tilec_codegen::{
     cpu,
@@ -15,7 +15,7 @@ use tilec_codegen::{
 /// With several chunks for each thread, one that is held up delays the launch by little.
 const CHUNKS_PER_THREAD: u64 = 16;
 
-type Blocks = unsafe extern "C" fn(*const u64, *const [u32; 3], u64, u64, *mut Line) -> i32;
+type Blocks = unsafe extern "C" fn(*const u64, *const [AtomicU32; 4], u64, u64, *mut Line) -> i32;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -71,6 +71,8 @@ impl CpuKernel {
         let count = grid.iter().fold(1, |count: u64, &extent| count.saturating_mul(extent.into()));
         let workers = count.min(threads::count() as u64);
         let (next, chunk) = (AtomicU64::new(0), (count / (workers * CHUNKS_PER_THREAD).max(1)).max(1));
+        // A block that fails sets the last word, for those that wait for it.
+        let shared = [grid[0], grid[1], grid[2], 0].map(AtomicU32::new);
         let work = |scratch: &mut Vec<Line>| {
             if scratch.capacity() < self.scratch_lines {
                 *scratch = Vec::new();
@@ -84,7 +86,7 @@ impl CpuKernel {
                 }
                 let end = count.min(first + chunk);
                 // SAFETY: the caller vouches for the arguments, and the kernel writes its scratch before it reads it.
-                let status = unsafe { (self.blocks)(arguments.as_ptr(), &grid, first, end, scratch.as_mut_ptr()) };
+                let status = unsafe { (self.blocks)(arguments.as_ptr(), &shared, first, end, scratch.as_mut_ptr()) };
                 if status != 0 {
                     next.store(count, Relaxed);
                     return Err(Error::Assertion(self.failures[status as usize - 1].clone()));

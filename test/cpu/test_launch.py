@@ -4,6 +4,23 @@ import numpy as np
 import pytest
 
 AXPY = "axpy.mlir --grid=3 -- 2 x.npy y.npy:out.npy 3000"
+TAKING_TURNS = """
+    %x, %y, %z = get_tile_block_id : tile<i32>
+    %width, %height, %depth = get_num_tile_blocks : tile<i32>
+    %above = muli %z, %height : tile<i32>
+    %row = addi %above, %y : tile<i32>
+    %before = muli %row, %width : tile<i32>
+    %own = addi %before, %x : tile<i32>
+    %one = constant <i32: 1> : tile<i32>
+    %next = addi %own, %one : tile<i32>
+    %is_fine = cmpi not_equal %own, %failing, signed : tile<i32> -> tile<i1>
+    assert %is_fine, "no" : tile<i1>
+    loop {
+      %seen, %done = atomic_cas_tko acq_rel device %turn, %own, %next
+        : tile<ptr<i32>>, tile<i32> -> tile<i32>, token
+      %is_turn = cmpi equal %seen, %own, signed : tile<i32> -> tile<i1>
+      if %is_turn { break }
+    }"""
 
 
 def write_kernel(folder, parameters, body):
@@ -29,29 +46,21 @@ def test_options_that_do_not_go_together(folder, options, cause):
     assert cause in folder.refuse(f"tile-run {options} {AXPY}")
 
 
+def take_turns(folder, failing, threads):
+    """Each block waits for the one before it, and then counts itself."""
+    write_kernel(folder, "%turn: tile<ptr<i32>>, %failing: tile<i32>", TAKING_TURNS)
+    folder.save(turn=np.zeros(1, np.int32))
+    command = f"timeout 100 tile-run k.mlir --device=cpu --grid=5,3,2 -- turn.npy:turn.npy {failing}"
+    return folder.start(command, OMP_NUM_THREADS=threads).returncode, folder.load("turn.npy").item()
+
+
 @pytest.mark.parametrize("threads", [1, 2, 7])
 def test_each_block_runs_once_and_may_wait_for_the_one_before(folder, threads):
-    write_kernel(
-        folder,
-        "%turn: tile<ptr<i32>>",
-        """%x, %y, %z = get_tile_block_id : tile<i32>
-        %width, %height, %depth = get_num_tile_blocks : tile<i32>
-        %above = muli %z, %height : tile<i32>
-        %row = addi %above, %y : tile<i32>
-        %before = muli %row, %width : tile<i32>
-        %own = addi %before, %x : tile<i32>
-        %one = constant <i32: 1> : tile<i32>
-        %next = addi %own, %one : tile<i32>
-        loop {
-          %seen, %done = atomic_cas_tko acq_rel device %turn, %own, %next
-            : tile<ptr<i32>>, tile<i32> -> tile<i32>, token
-          %is_turn = cmpi equal %seen, %own, signed : tile<i32> -> tile<i1>
-          if %is_turn { break }
-        }""",
-    )
-    folder.save(turn=np.zeros(1, np.int32))
-    folder.run("tile-run k.mlir --device=cpu --grid=5,3,2 -- turn.npy:turn.npy", OMP_NUM_THREADS=threads)
-    assert folder.load("turn.npy") == 30
+    assert take_turns(folder, -1, threads) == (0, 30)
+
+
+def test_blocks_do_not_wait_for_one_that_has_failed(folder):
+    assert take_turns(folder, 12, 4) == (1, 0)
 
 
 def test_a_failed_assertion_names_each_element_and_writes_nothing(folder):

@@ -17,7 +17,7 @@ CASES = [
     "softmax_ragged_f16",
     "split_k_with_a_spin_lock",
 ]
-MACHINES = [Machine("x86_64"), Machine("x86_64", "x86-64-v3"), Machine("aarch64"), Machine("aarch64", "neoverse-v2")]
+MACHINES = [Machine("x86_64", "x86-64"), Machine("x86_64"), Machine("aarch64"), Machine("aarch64", "neoverse-v2")]
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only AArch64 is emulated")
 

@@ -20,7 +20,8 @@ func.func @host() {
 // CHECK: module @kernels {
 cuda_tile.module @kernels {
   // One loop loads, computes and stores, with no call and no scratch memory.
-  // CHECK: llvm.func @tilec_blocks_exp(%{{.*}}: !llvm.ptr, %{{.*}}: !llvm.ptr, %{{.*}}: i64, %{{.*}}: i64, %{{.*}}: !llvm.ptr {{.*}}) -> i32
+  // CHECK: llvm.func @tilec_blocks_exp(%{{.*}}: !llvm.ptr, %{{.*}}: !llvm.ptr, %{{.*}}: i64, %{{.*}}: i64, %{{.*}}: !llvm.ptr) -> i32
+  // CHECK: llvm.call @tilec_block_exp
   // CHECK: llvm.load {{.*}} -> vector<16xf32>
   // CHECK-NOT: llvm.store
   // CHECK: llvm.intr.fma

@@ -8,7 +8,7 @@ pub struct MachineOptions {
     /// The architecture of the CPU code: x86_64 or aarch64, or its Linux triple [default: this machine's]
     #[arg(long, value_name = "TARGET")]
     target: Option<String>,
-    /// LLVM's name for the CPU, such as x86-64-v3 [default: native, or with --target its baseline]
+    /// LLVM's name for the CPU, such as x86-64-v3 [default: native, or with --target x86-64-v3 or generic]
     #[arg(long, value_name = "CPU")]
     cpu: Option<String>,
     /// Changes to the CPU's features, such as +fma,-avx512f

@@ -21,7 +21,7 @@ impl Source {
         self.global(format_args!("@tilec_{} = alias i32 (), ptr {function}", signature.name));
         self.begin(&function, &typed(signature, &grid, &values, (device == Device::Cuda).then_some("%stream")));
         self.line(format_args!("%slots = alloca [{} x i64]", signature.parameter_count));
-        self.line("%grid = alloca [3 x i32]");
+        self.line("%grid = alloca [4 x i32]\nstore [4 x i32] zeroinitializer, ptr %grid");
         let first_tensor = first_tensor(signature, &values);
         self.line(format_args!("%device = call i32 @tilec.device_of(ptr {first_tensor})"));
 

@@ -1,6 +1,6 @@
 //! Matrix products, on element types that the processor takes.
 
-use super::{Converter, shape::transposed};
+use super::{Converter, dots::as_dot_products, shape::transposed};
 use crate::{
     hardware::{
         mma::{Product, WARPGROUP_ROW_BITS},
@@ -43,7 +43,8 @@ impl<'c> Converter<'c> {
                 true => cast(at, factor, wide),
                 false => at.resize(factor, wide, if is_unsigned { Unsigned } else { Signed }),
             };
-            let sum = build(widen(lhs, unsigned[0]), widen(rhs, unsigned[1]), cast(at, acc, wide), [false; 2]);
+            let (lhs, rhs, start) = (widen(lhs, unsigned[0]), widen(rhs, unsigned[1]), cast(at, acc, wide));
+            let sum = as_dot_products(at, [lhs, rhs], start).unwrap_or_else(|| build(lhs, rhs, start, [false; 2]));
             return cast(at, sum, number(acc));
         };
         let shape = Product::new(Shaped::of(lhs), Shaped::of(acc), target);

@@ -1,6 +1,7 @@
 //! Rewrites Tile IR as the few ops of `tile_gpu`. Control flow, tokens and scalar constants stay.
 
 mod collective;
+mod dots;
 mod matmul;
 mod memory;
 mod multimem;

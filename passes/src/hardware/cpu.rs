@@ -73,8 +73,8 @@ impl Vectors {
         u64::from((self.registers - 4) / 2).min(8)
     }
 
-    /// The index bits of each of those rows, which takes two registers.
-    pub fn product_column_bits(&self, element_bytes: u32) -> usize {
+    /// The index bits of a row where several are computed at once, as for those sums. It takes two registers.
+    pub fn patch_column_bits(&self, element_bytes: u32) -> usize {
         bits_within(2 * self.register_bytes, element_bytes)
     }
 }

@@ -165,3 +165,28 @@ def tiles_that_trade_places_in_a_loop(rng):
     for _ in range(5):
         a, b, c = b + 1, a - c, c.T + a
     return Launch(rotate_tiles, (1,), (x, poisoned(a.shape), 5), {1: a + 3 * b + 9 * c})
+
+
+@ct.kernel
+def narrow_product(a, b, out, columns: ct.Constant[int]):
+    total = ct.ones((2, 8, columns), out.dtype)
+    for step in range(ct.cdiv(a.shape[2], 128)):
+        left = ct.load(a, (0, 0, step), (2, 8, 128), padding_mode=ZERO)
+        total = ct.mma(left, ct.load(b, (0, step, 0), (2, 128, columns), padding_mode=ZERO), total)
+    ct.store(out, (0, 0, 0), total)
+
+
+def narrow(rng, columns, factor, result):
+    a, b = whole_numbers(rng, (2, 7, 300)), whole_numbers(rng, (2, 300, columns))
+    arguments = a.astype(factor), b.astype(factor), poisoned((2, 7, columns), result), columns
+    return Launch(narrow_product, (1,), arguments, {2: a @ b + 1})
+
+
+@case()
+def matrix_times_vector(rng):
+    return narrow(rng, 1, np.float32, np.float32)
+
+
+@case()
+def matrix_times_four_columns_of_bytes(rng):
+    return narrow(rng, 4, np.int8, np.int32)

@@ -21,6 +21,11 @@ impl<'c> Code<'_, 'c> {
         self.effect("llvm.call", &self.callee(function, arguments, result), arguments, result);
     }
 
+    pub fn call_defined(&self, function: &str, arguments: &[Scalar<'c>], result: Kind) -> Scalar<'c> {
+        let attributes = format!("callee = @{}, {}", quoted(function.as_bytes()), segments(arguments));
+        self.effect("llvm.call", &attributes, arguments, Some(result)).expect("the call has a result")
+    }
+
     /// Calls a function like `printf`, whose parameters end after the `fixed` ones.
     pub fn call_variadic(&self, function: &str, fixed: &[Scalar<'c>], more: &[Scalar<'c>]) {
         let parameters = format!("{}, ...", fixed.iter().map(|argument| argument.kind).join(", "));

@@ -6,6 +6,7 @@ use crate::emit::{
     scalar,
 };
 use tilec_dialect::{
+    cuda_tile,
     ir::prelude::*,
     tile_gpu::{Access, Shaped, ops},
 };
@@ -38,6 +39,23 @@ impl<'c> Worker<'_, 'c> {
             let result = self.code.choose(self.is_active(&access, index), 1, active, || self.evaluate(fallback, index));
             self.define(op.output(), index, result);
         });
+    }
+
+    pub fn stop_launch(&self) {
+        self.code.store(self.stop, Scalar::int(1), 1, &format!(", ordering = {RELAXED}"));
+    }
+
+    /// At the start of `body`. A loop that may be waiting for a block that has failed would otherwise never end.
+    pub fn give_up_if_stopped(&self, body: BlockRef<'c>) {
+        let is_ordered = |op| Access::of(op).is_some_and(|access| !access.is_weak);
+        let open_loop = body.parent_operation().filter(|&op| cuda_tile::ops::Loop::of(op).is_some());
+        if open_loop.is_some_and(|op| op.descendants().into_iter().any(is_ordered)) {
+            let (code, goes_on, ends) = (&self.code, self.code.label([]), self.code.label([]));
+            let stopped = code.load(self.stop, Kind::I32, 1, &format!(", ordering = {RELAXED}"));
+            code.fork(code.equals(stopped, 0), (&goes_on, &[]), (&ends, &[]));
+            code.arm(&ends, || code.effect("llvm.return", "", &[Scalar::int(0)], None));
+            code.enter(&goes_on);
+        }
     }
 
     pub fn ordered_load(&self, op: ops::Load<'c>) {

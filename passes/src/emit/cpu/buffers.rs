@@ -48,7 +48,7 @@ fn order(tile: Value, vectors: Vectors) -> LinearMap {
         return whole;
     }
     let [depth, columns] = [2, 1].map(|from_end| set_bits(shaped.axis_mask(shaped.shape.len() - from_end)));
-    let panel = columns.take(vectors.product_column_bits(shaped.element().bytes()));
+    let panel = columns.take(vectors.patch_column_bits(shaped.element().bytes()));
     LinearMap::new(chain!(panel, depth, whole.bases().iter().copied()).unique())
 }
 

@@ -45,6 +45,7 @@ impl<'c> Worker<'_, 'c> {
                     })
                 })
             });
+            self.stop_launch();
             let mut failures = self.failures.borrow_mut();
             failures.push(format!("{}assertion failed: {}", format::place(op), op.message()));
             code.effect("llvm.return", "", &[Scalar::int(failures.len() as u32)], None);

@@ -34,7 +34,7 @@ impl<'c> Worker<'_, 'c> {
             let others = LinearMap::identity(factor.index_bits()).support() & !depth;
             LinearMap::gathering(!dropped, index_bits).then(&LinearMap::onto(others))
         };
-        let column_bits = self.vectors.product_column_bits(sums.element().bytes()).min(columns.count_ones() as usize);
+        let column_bits = self.vectors.patch_column_bits(sums.element().bytes()).min(columns.count_ones() as usize);
         let lanes = LinearMap::identity(column_bits);
         let outer = LinearMap::identity(index_bits).support() & !rows & !lanes.support();
         let (row_count, at_once) = (1u64 << rows.count_ones(), self.vectors.product_rows());

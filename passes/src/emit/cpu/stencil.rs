@@ -67,7 +67,7 @@ impl<'a, 'c> Stencil<'a, 'c> {
 
     pub fn emit(&self) {
         let (worker, code, tile) = (self.worker, &self.worker.code, Shaped::of(self.store.value()));
-        let column_bits = worker.vectors.product_column_bits(tile.element().bytes().max(4));
+        let column_bits = worker.vectors.patch_column_bits(tile.element().bytes().max(4));
         let (lanes, steps) = self.columns.split_at(column_bits.min(self.columns.len()));
         let (together, groups) = self.rows.split_at(ROW_BITS.min(self.rows.len()));
         let map = |parts: &[&[u32]]| LinearMap::new(parts.concat());

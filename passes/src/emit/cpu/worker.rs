@@ -6,7 +6,7 @@ use super::{
     costs::Costs,
     edges::final_stores,
     evaluate::Memo,
-    grid,
+    grid::{self, BlockParameters},
     plan::{is_pointwise, is_tile, kept_tiles},
     prefetch::Prefetches,
     symbol,
@@ -16,18 +16,17 @@ use crate::{
     analysis::{Patterns, Timeline},
     emit::{
         allocated,
-        code::{Code, Kind, Label, Order, Scalar},
+        code::{Code, Kind, Label, Scalar},
         control::{self, Exits, Walk},
         plain_location,
         symbols::Symbols,
     },
 };
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use tilec_dialect::{
     Error,
-    cuda_tile::{self, Signedness::Unsigned, ops::Entry},
+    cuda_tile::{self, ops::Entry},
     ir::prelude::*,
     tile_gpu::{Op, Shaped, ops},
 };
@@ -43,6 +42,7 @@ pub struct Worker<'a, 'c> {
     pub costs: Costs,
     pub buffers: Buffers<'c>,
     pub scratch: Scalar<'c>,
+    pub stop: Scalar<'c>,
     pub grid: [Scalar<'c>; 3],
     /// The block's place in the grid.
     pub block: [Scalar<'c>; 3],
@@ -50,55 +50,39 @@ pub struct Worker<'a, 'c> {
     pub prefetches: Prefetches<'c>,
     pub final_stores: FxHashMap<Id, Vec<ops::Store<'c>>>,
     pub failures: RefCell<Vec<String>>,
-    next_block: Label<'c>,
     exits: Exits<'c>,
     elements: RefCell<FxHashMap<Id, Scalar<'c>>>,
 }
 
 pub fn emit<'c>(entry: Entry<'c>, vectors: Vectors, symbols: &Symbols<'c>) -> Result<CpuKernel, Error> {
-    let name = symbol("blocks", entry.sym_name());
-    let kinds = [Kind::GENERIC, Kind::GENERIC, Kind::I64, Kind::I64, Kind::GENERIC];
-    let attributes = ", no_unwind, arg_attrs = [{}, {}, {}, {}, {llvm.noalias, llvm.align = 64}]";
-    let location = plain_location(symbols.context, entry.location());
-    let function = symbols.function(&name, &kinds.iter().join(", "), Some(Kind::I32), attributes, location);
-    let code = Code::in_function(symbols, function);
-    let [arguments, grid, first, end, scratch] = kinds.map(|kind| code.parameter(kind));
+    let final_stores = final_stores(entry.operation());
+    let (ops, location) = (entry.operation().descendants(), plain_location(symbols.context, entry.location()));
+    let (name, one_block) = (symbol("blocks", entry.sym_name()), symbol("block", entry.sym_name()));
+    let (code, BlockParameters { arguments, scratch, stop, grid, block }) =
+        grid::functions(symbols, [&name, &one_block], &ops, location);
     let body = entry.operation().bodies()[0];
     let argument = |(parameter, slot): (Value, u64)| {
         let kind = code.kind(Shaped::of(parameter).element());
         (parameter.id(), code.load(arguments.plus(slot * ARGUMENT_BYTES), kind, 1, ""))
     };
     let elements = RefCell::new(body.parameters().into_iter().zip(0..).map(argument).collect());
-    let grid = [0, 4, 8].map(|offset| code.load(grid.plus(offset), Kind::I32, 1, "").within(i32::MAX as u64));
-
-    let (top, run, next_block, done) = (code.label([Kind::I64]), code.label([]), code.label([]), code.label([]));
-    let number = top.parameters[0];
-    code.jump(&top, &[first]);
-    code.arm(&next_block, || code.jump(&top, &[number.plus(1)]));
-    code.arm(&done, || code.effect("llvm.return", "", &[Scalar::int(0)], None));
-    code.enter(&top);
-    code.fork(code.compare(Order::Less(Unsigned), number, end), (&run, &[]), (&done, &[]));
-    code.enter(&run);
-
-    let final_stores = final_stores(entry.operation());
-    let ops = entry.operation().descendants();
     let (timeline, patterns) = (Timeline::within(entry.operation()), Patterns::within(entry.operation()));
     let costs = Costs::of(&ops);
     let buffers = Buffers::new(&kept_tiles(&ops, &timeline, &patterns, &costs), &timeline, vectors);
     let worker = Worker {
         prefetches: Prefetches::new(&ops, &patterns, &costs, &buffers),
-        block: grid::coordinates(&code, &ops, number, grid),
+        block,
         code,
         vectors,
         patterns,
         costs,
         buffers,
         scratch,
+        stop,
         grid,
         evaluated: Default::default(),
         final_stores,
         failures: Default::default(),
-        next_block,
         exits: Default::default(),
         elements,
     };
@@ -147,6 +131,7 @@ impl<'c> Walk<'c> for Worker<'_, 'c> {
     }
 
     fn emit_block(&self, block: BlockRef<'c>) -> Result<(), Error> {
+        self.give_up_if_stopped(block);
         for op in block.ops() {
             self.locate(op);
             self.track(op);
@@ -223,7 +208,7 @@ impl<'c> Worker<'_, 'c> {
             Loop(op) => control::open_loop(self, op)?,
             If(op) => control::branch(self, op)?,
             Yield(_) | Continue(_) | Break(_) => control::leave(self, op),
-            Return(_) => _ = code.jump(&self.next_block, &[]),
+            Return(_) => _ = code.effect("llvm.return", "", &[Scalar::int(0)], None),
             _ => return Err(unsupported(op.operation())),
         }
         Ok(())
