@@ -3,6 +3,7 @@
 
 Time is CPU time of the whole process tree, ptxas included. `stack` is local memory per thread,
 which is where registers spill. `unit` is the best matrix instruction in the machine code.
+`ptx` is the time of `tilec --emit=ptx` as a share of tileiras's.
 `refused` counts the files that only tileiras compiles, `neither` those that both refuse.
 """
 
@@ -19,6 +20,8 @@ from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 from statistics import geometric_mean
+
+from cost import measure
 
 MATRIX_UNITS = {"tcgen05": r"\bUTC\w*MMA", "wgmma": r"\b[HQI]GMMA", "mma": r"\b[HQID]MMA", "none": ""}
 
@@ -83,12 +86,15 @@ def main() -> int:
             parser.error(f"{source} is not a file")
 
     pairs: list[tuple[Build, Build]] = []
+    ptx_shares = []
     refused = neither = 0
     for source in options.files:
         ours, peer = build_both(source, options)
         print(f"{source.stem[-56:]:56} tilec {ours} | tileiras {peer}", flush=True)
         if ours and peer:
             pairs.append((ours, peer))
+            ptx = measure([options.tilec, source, "--gpu-name", options.gpu_name, "--lineinfo", "--emit=ptx"])
+            ptx_shares.append(ptx.seconds / peer.seconds if ptx else float("inf"))
         refused += bool(peer and not ours)
         neither += not peer and not ours
     if not pairs:
@@ -99,6 +105,7 @@ def main() -> int:
     print(
         f"compared={len(pairs)} refused={refused} neither={neither}",
         f"speedup={geometric_mean(speedups):.2f} worst={min(speedups):.2f}",
+        f"ptx={geometric_mean(ptx_shares):.2f} worst_ptx={max(ptx_shares):.2f}",
         f"memory={geometric_mean(ours.megabytes / peer.megabytes for ours, peer in pairs):.2f}",
         f"spilling={sum(ours.stack > 0 for ours, _ in pairs)}",
         f"peer_spilling={sum(peer.stack > 0 for _, peer in pairs)}",

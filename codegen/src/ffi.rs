@@ -20,7 +20,7 @@ use std::{
     ffi::{CStr, CString, c_char, c_void},
     mem::ManuallyDrop,
     ptr,
-    sync::{Mutex, OnceLock},
+    sync::{Mutex, Once, OnceLock},
 };
 
 thread_local! {
@@ -166,8 +166,10 @@ pub fn link<'l>(into: &Module<'l>, from: Module<'l>) -> Result<(), String> {
 }
 
 pub fn register_debug_scope_pass() {
-    // SAFETY: registering a pass again is allowed.
-    unsafe { mlir_sys::mlirRegisterLLVMDIScopeForLLVMFuncOpPass() }
+    // MLIR's registry has no lock.
+    static REGISTER: Once = Once::new();
+    // SAFETY: the program may have registered this pass too, which is allowed.
+    REGISTER.call_once(|| unsafe { mlir_sys::mlirRegisterLLVMDIScopeForLLVMFuncOpPass() });
 }
 
 /// melior runs passes only on a module that is not shared.

@@ -6,6 +6,7 @@
 #include "mlir-c/Diagnostics.h"
 #include "tilec-c/Tilec.h"
 #include <assert.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -114,7 +115,37 @@ static void modules(void) {
   mlirModuleDestroy(module);
 }
 
+static void *compileAlone(void *unused) {
+  const char *source =
+      "entry @k(%p: tile<ptr<f32>>, %x: tile<f32>) { %y = sin %x : tile<f32> "
+      "store_ptr_tko weak %p, %y : tile<ptr<f32>>, tile<f32> -> token return }";
+  MlirContext own = mlirContextCreate();
+  MlirModule module = tilecModuleRead(own, TEXT(source), TEXT("sine"));
+  TilecCompileOptions options = tilecCompileOptionsGetDefault();
+  options.emit = TilecEmitPtx;
+  options.lineInfo = true;
+  TilecCompiled *ptx = tilecCompile(mlirModuleGetOperation(module), &options);
+  mlirModuleDestroy(module);
+  mlirContextDestroy(own);
+  return ptx;
+}
+
+static void threads(void) {
+  pthread_t all[8];
+  void *results[8];
+  for (int i = 0; i < 8; i++)
+    pthread_create(&all[i], NULL, compileAlone, NULL);
+  for (int i = 0; i < 8; i++) {
+    pthread_join(all[i], &results[i]);
+    assert(results[i] && mlirStringRefEqual(tilecCompiledGetBytes(results[i]),
+                                            tilecCompiledGetBytes(results[0])));
+  }
+  for (int i = 0; i < 8; i++)
+    tilecCompiledDestroy(results[i]);
+}
+
 int main(void) {
+  threads();
   context = mlirContextCreate();
   mlirContextAttachDiagnosticHandler(context, keep, NULL, NULL);
   types();
