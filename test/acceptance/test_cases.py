@@ -1,10 +1,11 @@
-"""Every case gives NumPy's answer in the simulator."""
+"""Every case gives NumPy's answer in the simulator and on the CPU."""
 
 from argparse import Namespace
 
 import pytest
 
 from case import select_cases
+from differential.machines import CPUS
 from run import run_case
 
 
@@ -17,3 +18,10 @@ def test_case(case, gpu_name, seed, opt_level, tmp_path):
     assert (
         run_case(case, Namespace(gpu_name=gpu_name, seed=seed, opt_level=opt_level, **vars(options)), tmp_path) is None
     )
+
+
+@pytest.mark.parametrize("case", select_cases([]), ids=lambda case: case.name)
+@pytest.mark.parametrize("cpu", CPUS)
+def test_case_on_the_cpu(case, cpu, tmp_path):
+    options = Namespace(tile_run="tile-run", device="cpu", bytecode_version="13.5", timeout=300, stage_only=False)
+    assert run_case(case, Namespace(cpu=cpu, seed=0, **vars(options)), tmp_path) is None

@@ -1,6 +1,7 @@
 """Random statements without control flow."""
 
 from collections.abc import Callable
+from functools import reduce
 
 from . import accesses, arithmetic, nibbles
 from .accesses import UPDATES
@@ -12,7 +13,8 @@ from .ir import Tile, Value
 from .places import place, pointer_place, whole_place
 from .products import factor, four_bit_product, initial_sum, multiply, random_product
 from .shapes import broadcast, cat, extract, insert, permute, reshape
-from .values import adapt, convert, fresh, load_from, obtain, part_of, pick, slice_indices, small
+from .stencils import shifted_places
+from .values import adapt, convert, fresh, load_from, obtain, part_of, pick, slice_indices, small, source
 
 Statement = Callable[[Builder], None]
 
@@ -176,6 +178,22 @@ def store(g: Builder) -> None:
         g.offer(load_from(g, buffer, place(g, buffer, shape, "load")))
 
 
+def stencil(g: Builder) -> None:
+    """If the array is one that is written, the result often goes back into it."""
+    buffer, shape, reach = source(g, g.one_of(F32, *g.numbers)), g.shape(), g.one_of(1, 1, 2, 9)
+    shifted = shifted_places(g, buffer, shape, reach)
+    taps = [shifted([g.between(-reach, reach) * g.between(0, 1) for _ in shape]) for _ in range(g.between(2, 5))]
+    total = reduce(lambda a, b: combine(g, a, b), [load_from(g, buffer, tap) for tap in taps])
+    if g.scope.may_write and buffer in g.scope.tokens and g.chance(0.7):
+        done = accesses.store(g, shifted([0] * len(shape)), convert(g, total, buffer.number), g.scope.tokens[buffer])
+        g.scope.tokens[buffer] = g.scope.store_tokens[buffer] = done
+    elif not g.scope.enclosing and g.chance(0.7):
+        where = shifted_places(g, g.buffer(total.number), shape, reach)([0] * len(shape))
+        accesses.store(g, where, total, accesses.make_token(g))
+    else:
+        g.offer(total)
+
+
 def atomic(g: Builder) -> None:
     buffer = written_buffer(g)
     number, gives_old = buffer.number, g.chance(0.5)
@@ -210,5 +228,6 @@ STRAIGHT: dict[Statement, float] = {
     product: 2,
     four_bit_product: 0.2,
     store: 2.5,
+    stencil: 1.5,
     atomic: 1,
 }
