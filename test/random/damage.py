@@ -1,4 +1,4 @@
-"""Damages bytecode at random. Each result must compile to a cubin or be refused, within 30 s and 4 GiB."""
+"""Damages bytecode at random. Each result must compile, for a GPU or a CPU, or be refused, within 30 s and 4 GiB."""
 
 import argparse
 import resource
@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 
 from differential.generate import generate
-from differential.machines import GPUS
+from differential.machines import CPUS, GPUS, is_gpu
 
 SECONDS, BYTES = 30, 4 << 30
 HEADER_BYTES = 12
@@ -66,28 +66,29 @@ def children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def verdict(bytecode: bytes, gpu: str) -> str:
-    """Gives `cubin`, `refused` or the fault. Time is CPU time, with that of ptxas, so a busy machine is no matter."""
+def verdict(bytecode: bytes, machine: str) -> str:
+    """Gives `compiled`, `refused` or the fault. Time is CPU time, with that of ptxas, so a busy machine is no matter."""
     with tempfile.TemporaryDirectory() as folder:
-        cubin, start = Path(folder, "kernel.cubin"), children_seconds()
-        command = ["tilec", "-", f"--gpu-name={gpu}", "--lineinfo", "-o", str(cubin)]
+        output, start = Path(folder, "kernel"), children_seconds()
+        target = [f"--gpu-name={machine}"] if is_gpu(machine) else ["--emit=object", f"--cpu={machine}"]
+        command = ["tilec", "-", *target, "--lineinfo", "-o", str(output)]
         done = subprocess.run(command, input=bytecode, capture_output=True, preexec_fn=limit_resources, check=False)
         message = done.stderr.decode(errors="replace")
         if (seconds := children_seconds() - start) > SECONDS:
             return f"it takes {seconds:.0f} s"
         with suppress(FileNotFoundError):
-            if (done.returncode, message, cubin.read_bytes()[:4]) == (0, "", b"\x7fELF"):
-                return "cubin"
+            if (done.returncode, message, output.read_bytes()[:4]) == (0, "", b"\x7fELF"):
+                return "compiled"
         is_clear = message.startswith("error: ") and message.count("\n") == 1 and "internal error" not in message
-        if done.returncode == 1 and is_clear and not cubin.exists():
+        if done.returncode == 1 and is_clear and not output.exists():
             return "refused"
         return f"status {done.returncode}: {message.strip()[:300]}"
 
 
 def trial(bytecode: bytes, seed: int) -> tuple[bytes, str]:
-    """The damaged file, and a GPU."""
+    """The damaged file, and what to compile it for."""
     random = Random(seed)
-    return damaged(bytecode, random), random.choice(GPUS)
+    return damaged(bytecode, random), random.choice(GPUS + 2 * CPUS)
 
 
 def main() -> int:
@@ -104,14 +105,14 @@ def main() -> int:
     for seed in range(options.first, options.first + options.count):
         if time.monotonic() > deadline:
             break
-        bytecode, gpu = trial(originals[seed % len(originals)], seed)
-        if (outcome := verdict(bytecode, gpu)) not in ("cubin", "refused"):
-            print(f"seed {seed}, {gpu}: {outcome}", flush=True)
+        bytecode, machine = trial(originals[seed % len(originals)], seed)
+        if (outcome := verdict(bytecode, machine)) not in ("compiled", "refused"):
+            print(f"seed {seed}, {machine}: {outcome}", flush=True)
             options.failures.mkdir(parents=True, exist_ok=True)
-            (options.failures / f"{seed}-{gpu}.tilebc").write_bytes(bytecode)
+            (options.failures / f"{seed}-{machine}.tilebc").write_bytes(bytecode)
             outcome = "failed"
         counts[outcome] += 1
-    print(f"{counts['cubin']} compiled, {counts['refused']} refused, {counts['failed']} failed")
+    print(f"{counts['compiled']} compiled, {counts['refused']} refused, {counts['failed']} failed")
     return 1 if counts["failed"] else 0
 
 

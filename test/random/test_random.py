@@ -90,7 +90,7 @@ def is_seen_by_running(failure):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_damaged_bytecode_gives_a_cubin_or_a_clear_error(seed):
+def test_damaged_bytecode_compiles_or_gives_a_clear_error(seed):
     bytecode = damage.random_bytecode(seed)
     verdicts = {damage.verdict(*damage.trial(bytecode, 25 * seed + each)) for each in range(25)}
-    assert verdicts <= {"cubin", "refused"}
+    assert verdicts <= {"compiled", "refused"}

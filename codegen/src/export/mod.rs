@@ -85,6 +85,7 @@ pub fn gpu_object<'c>(
     host: &Machine,
 ) -> Result<Vec<u8>, Error> {
     let cubin = crate::assemble(&crate::emit_ptx(context, module, options)?, options)?;
+    tilec_dialect::stage::enter("export");
     let (mut source, gpu) = (Source::default(), options.target.name);
     source.define_gpu_loader(&cubin, gpu, signatures);
     for signature in signatures {
@@ -105,6 +106,7 @@ pub fn cpu_object<'c>(
 ) -> Result<Vec<u8>, Error> {
     let llvm_context = ffi::llvm_context();
     let (code, kernels) = cpu::to_llvm(context, module, host, line_info, &llvm_context)?;
+    tilec_dialect::stage::enter("export");
     // Only the wrappers' names are seen outside, so that any two libraries can be linked into one program.
     code.get_globals()
         .filter(|global| !global.is_declaration())
@@ -126,7 +128,7 @@ pub fn cpu_object<'c>(
 fn define(source: &mut Source, signature: &Signature, device: Device, launch: impl FnOnce(&mut Source)) {
     let Signature { entry, name, .. } = signature;
     // Linkers read what follows an `@` as a version.
-    let keeps_own_name = entry != name && !entry.contains(['@', '\0']) && !is_ffis_own(entry);
+    let keeps_own_name = entry != name && !entry.contains('@') && !is_ffis_own(entry);
     let symbols: Vec<&str> = [name].into_iter().chain(keeps_own_name.then_some(entry)).map(String::as_str).collect();
     source.define_call(signature, device, launch);
     source.define_packed_call(signature, device, &symbols);

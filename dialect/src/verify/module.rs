@@ -12,6 +12,9 @@ type Finding<'c> = (OpRef<'c>, String);
 
 pub fn check_contents(module: OpRef<'_>) -> Result<(), Finding<'_>> {
     for symbol in module.bodies().into_iter().flat_map(BlockExt::ops) {
+        if ffi::attribute(symbol, "sym_name").and_then(ffi::text).is_some_and(|name| name.contains('\0')) {
+            return Err((symbol, "cannot have a zero byte in its name".to_owned()));
+        }
         let name = match Op::of(symbol) {
             Some(Op::Entry(entry)) => entry.sym_name(),
             Some(Op::TestingFunc(function)) => function.sym_name(),

@@ -166,3 +166,10 @@ cuda_tile.module @m {
     %0 = arith.constant 1 : i32
   }
 }
+
+// -----
+
+cuda_tile.module @m {
+  // expected-error @below {{cannot have a zero byte in its name}}
+  entry @"a\00b"() {}
+}
