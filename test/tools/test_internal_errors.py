@@ -97,3 +97,15 @@ def test_nowhere_to_save_a_reproducer(folder):
 def test_a_stray_access_on_the_cpu_is_the_kernels_own_fault(folder):
     message = folder.refuse("tile-run axpy.mlir --device=cpu --grid=64 -- 2 x.npy y.npy:z.npy 60000")
     assert "the kernel crashed with a segmentation fault" in message and "--device=sim" in message
+
+
+def test_a_pass_of_mlirs_own_is_a_stage(folder, temporary):
+    """The pass waits until its output is read."""
+    os.mkfifo(folder / "pipe")
+    (folder / "k.mlir").write_text("module {}\n" * 20_000)
+    command = ["tile-opt", "k.mlir", "--snapshot-op-locations=filename=pipe", "-o", "out"]
+    options = {"cwd": folder.path, "env": os.environ | {"TMPDIR": temporary}, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **options) as process, open(folder / "pipe"):
+        process.send_signal(signal.SIGSEGV)
+        message = process.stderr.read()
+    assert report(process.returncode, message)[0] == "snapshot-op-locations"
