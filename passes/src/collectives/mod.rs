@@ -83,7 +83,7 @@ struct Splitter<'c> {
 impl<'c> Splitter<'c> {
     fn reduce(&self, op: OpRef<'c>, reverse: bool) -> Vec<Value<'c>> {
         let local = if is_commutative(self.body) { self.axis & !self.layout.warp_mask() } else { self.below_warps() };
-        let (partial, rest) = self.gathered_totals(&op.inputs(), local, reverse);
+        let (partial, rest) = self.gathered(self.totals(&op.inputs(), local, reverse), local);
         let totals = self.totals(&partial, rest, reverse);
         self.converted(&totals, &op.output_types())
     }
@@ -106,7 +106,12 @@ impl<'c> Splitter<'c> {
             );
             within_warps(self.kernel, self.block, self.at.insert(part))
         };
-        let (totals, rest) = self.gathered_totals(&inputs, local, scan.reverse());
+        // A total is the last prefix. The final scan repeats this one, and the two are emitted once.
+        let (to_prefix, last) =
+            (LinearMap::onto(self.layout.index_mask() & !local), if scan.reverse() { 0 } else { local });
+        let totals = build(&inputs, &[], local, false).into_iter().zip(self.total_types(&inputs, local));
+        let totals = totals.map(|(prefixes, result)| self.at.rearrange(prefixes, &to_prefix, last, result));
+        let (totals, rest) = self.gathered(totals.collect(), local);
         let seeds = self.converted(&build(&totals, &[], rest, true), &self.total_types(&inputs, local));
         build(&inputs, &seeds, local, scan.exclusive())
     }
@@ -122,8 +127,7 @@ impl<'c> Splitter<'c> {
 
     /// Totals along `local`, moved so that the rest of the axis, which is given too, is within each warp
     /// unless it is long.
-    fn gathered_totals(&self, inputs: &[Value<'c>], local: u32, reverse: bool) -> (Vec<Value<'c>>, u32) {
-        let totals = self.totals(inputs, local, reverse);
+    fn gathered(&self, totals: Vec<Value<'c>>, local: u32) -> (Vec<Value<'c>>, u32) {
         let rest = LinearMap::gathering(!local, self.layout.index_bits).apply(self.axis);
         let spread = self.block.layout(totals[0]);
         // Lanes that hold copies take over the axis. The first bits stay in registers, for a wide read.
