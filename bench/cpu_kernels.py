@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import cuda.tile as ct
 import numpy as np
 
-Size = ct.Constant[int]
+Size: TypeAlias = ct.Constant[int]
 ZERO = ct.PaddingMode.ZERO
 EPSILON = 1e-5
 

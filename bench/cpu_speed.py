@@ -21,7 +21,7 @@ import cpu_halide
 import cpu_kernels
 from cpu_kernels import Workload
 
-SIZES = {
+SIZES: dict[str, list[tuple[int, ...]]] = {
     "matmul": [(300, 300, 300), (1024, 1024, 1024), (1500, 700, 1900), (2048, 2048, 2048)],
     "softmax": [(256, 1000), (4096, 1024), (3000, 300), (1000, 5000), (64, 50257)],
     "layer_norm": [(256, 1000), (4096, 1024), (3000, 300), (1000, 5000)],
@@ -70,7 +70,10 @@ def fastest(call: Call) -> float:
 
 def compare(name: str, size: tuple[int, ...], threads: int, folder: Path) -> str:
     work: Workload = getattr(cpu_kernels, name)(*size)
-    calls = {"numpy": partial(work.numpy, *work.arrays), "tilec": exported(work, Path(tempfile.mkdtemp(dir=folder)))}
+    calls: dict[str, Call] = {
+        "numpy": partial(work.numpy, *work.arrays),
+        "tilec": exported(work, Path(tempfile.mkdtemp(dir=folder))),
+    }
     calls |= cpu_halide.scheduled(name, work.arrays, threads)
     calls["numpy"]()
     expected, times = work.arrays[-1].copy(), {}

@@ -1,9 +1,9 @@
-use crate::{Error, IrError, Target, cuda_tile::ops, ir::prelude::*, load_dialects, root, verify};
+use crate::{Error, IrError, Target, ir::prelude::*, load_dialects, root, verify};
 use melior::ir::{
     Module, Operation,
     attribute::{DenseI32ArrayAttribute, StringAttribute},
 };
-use tilec_codegen::{assemble, emit_llvm, emit_ptx, lower};
+use tilec_codegen::{assemble, emit_llvm, emit_ptx, entry::members, lower};
 
 /// What [`compile`] makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,24 +61,19 @@ pub fn compile<'c>(context: &'c Context, module: OpRef<'c>, options: &Options) -
     }
     load_dialects(context);
     let copy = Module::new(module.location());
-    let members = if module.full_name() == "builtin.module" { children(module).collect() } else { vec![module] };
-    for member in members.into_iter().filter(|member| member.full_name() == ops::Module::NAME) {
+    for member in tilec_passes::modules(module) {
         copy.body().append_operation(Operation::clone(&member));
     }
     verify(root(&copy))?;
     let options = tilec_codegen::Options { target, line_info, opt_level };
     lower(context, &copy, &options, false)?;
-    let kernels = children(root(&copy)).flat_map(children).filter_map(kernel).collect();
+    let kernels = members(&copy).into_iter().filter_map(kernel).collect();
     let bytes = match emit {
         Emit::Llvm => emit_llvm(context, &copy, &options)?.into_bytes(),
         Emit::Ptx => emit_ptx(context, &copy, &options)?.into_bytes(),
         Emit::Cubin => assemble(&emit_ptx(context, &copy, &options)?, &options)?,
     };
     Ok(Compiled { bytes, kernels })
-}
-
-fn children(parent: OpRef<'_>) -> impl Iterator<Item = OpRef<'_>> {
-    parent.bodies().into_iter().flat_map(BlockExt::ops)
 }
 
 fn kernel(function: OpRef) -> Option<Kernel> {

@@ -24,9 +24,9 @@ impl Functions {
         if is_attribute {
             let (class, value) = (format!("{name}Attr"), [Parameter::new("value", name)]);
             let make = format!("{name}::schema().attribute(context, take::<{name}>(value, \"value\")? as usize)");
-            let read = format!("{name}::from_attribute(Attribute::from_raw(handle))");
+            let read = format!("Attribute::from_c(handle).and_then({name}::from_attribute)");
             self.add_class(&class, "Attribute", &value, &make, &read);
-            self.add(value[0].getter(&class, "MlirAttribute", &format!("{read}.expect(WRONG_CLASS)")));
+            self.add(value[0].getter(&class, "MlirAttribute", &read));
         }
         self.c += "\n";
         Ok(())
@@ -42,10 +42,10 @@ impl Functions {
         let parameters = Parameter::list(record)?;
         let arguments: Vec<_> = parameters.iter().map(Parameter::converted).collect();
         let make = format!("{view}::new(context, {}).into()", arguments.join(", "));
-        let read = format!("{view}::of({kind}::from_raw(handle))");
+        let read = format!("{kind}::from_c(handle).and_then({view}::of)");
         self.add_class(class, kind, &parameters, &make, &read);
         for parameter in &parameters {
-            let value = format!("{read}.expect(WRONG_CLASS).{}()", parameter.method());
+            let value = format!("{read}.map(|view| view.{}())", parameter.method());
             self.add(parameter.getter(class, &format!("Mlir{kind}"), &value));
         }
         self.c += "\n";

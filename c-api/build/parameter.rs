@@ -82,20 +82,22 @@ impl<'a> Parameter<'a> {
         self.name.to_snake_case()
     }
 
-    /// The getter of `class`, whose handles are a `handle`. `value` reads the parameter from `handle` in Rust.
+    /// The getter of `class`, whose handles are a `handle`. `value` reads the parameter, if `handle` is of that class.
     pub fn getter(&self, class: &str, handle: &str, value: &str) -> Both {
         let Self { c_type, rust_type, .. } = self;
         let function = format!("mlirCudaTile{class}Get{}", self.name.to_upper_camel_case());
         let (c, rust) = match self.arity {
             Arity::One => (
                 format!("{c_type} {function}({handle} handle)"),
-                format!("{function}(handle: {handle}) -> {rust_type} {{ {value}.to_c() }}"),
+                format!(
+                    "{function}(handle: {handle}) -> {rust_type} {{ {value}.map_or(mem::zeroed(), Crosses::to_c) }}"
+                ),
             ),
             Arity::Optional => (
                 format!("bool {function}({handle} handle, {c_type} *value)"),
                 format!(
                     "{function}(handle: {handle}, out: *mut {rust_type}) -> bool {{
-                        {value}.map(|value| out.write(value.to_c())).is_some()
+                        {value}.flatten().map(|value| out.write(value.to_c())).is_some()
                     }}"
                 ),
             ),
@@ -103,7 +105,7 @@ impl<'a> Parameter<'a> {
                 format!("const {c_type} *{function}({handle} handle, intptr_t *size)"),
                 format!(
                     "{function}(handle: {handle}, size: *mut isize) -> *const {rust_type} {{
-                        let values = {value};
+                        let values = {value}.unwrap_or_default();
                         size.write(values.len() as isize);
                         values.as_ptr()
                     }}"

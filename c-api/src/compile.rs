@@ -36,13 +36,19 @@ unsafe extern "C" fn tilecWriteBytecode(
     callback: unsafe extern "C" fn(MlirStringRef, *mut c_void),
     user_data: *mut c_void,
 ) -> MlirLogicalResult {
-    let written = reported(mlirOperationGetLocation(module), |_| {
+    let Some(location) = location(module) else { return MlirLogicalResult { value: 0 } };
+    let written = reported(location, |_| {
         let version = if version.length == 0 { bytecode::Version::NEWEST } else { text(version).parse()? };
         let module = only_module(OpRef::from_raw(module))?;
         tilec_api::verify(module.operation())?;
         bytecode::write(module, version)
     });
     MlirLogicalResult { value: written.map(|bytes| callback(string_ref(&bytes), user_data)).is_some().into() }
+}
+
+/// A null op has no context to report in.
+unsafe fn location(op: MlirOperation) -> Option<MlirLocation> {
+    (!op.ptr.is_null()).then(|| mlirOperationGetLocation(op))
 }
 
 fn only_module(op: OpRef<'_>) -> Result<ops::Module<'_>, IrError> {
@@ -61,9 +67,13 @@ extern "C" fn tilecCompileOptionsGetDefault() -> TilecCompileOptions {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn tilecCompile(module: MlirOperation, options: &TilecCompileOptions) -> Option<Box<Compiled>> {
-    reported(mlirOperationGetLocation(module), |context| {
-        let TilecCompileOptions { gpu_name, emit, opt_level, line_info } = *options;
+unsafe extern "C" fn tilecCompile(
+    module: MlirOperation,
+    options: Option<&TilecCompileOptions>,
+) -> Option<Box<Compiled>> {
+    reported(location(module)?, |context| {
+        let TilecCompileOptions { gpu_name, emit, opt_level, line_info } =
+            *options.unwrap_or(&tilecCompileOptionsGetDefault());
         let emit = *EMITS.get(emit as usize).ok_or_else(|| format!("{emit} is not a TilecEmit"))?;
         let options = Options { target: text(gpu_name).parse()?, emit, opt_level, line_info };
         let mut compiled =

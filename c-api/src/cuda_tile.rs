@@ -11,11 +11,9 @@ use melior::ir::{
     attribute::{DictionaryAttribute, StringAttribute},
 };
 use mlir_sys::{MlirAttribute, MlirContext, MlirLocation, MlirType, mlirDialectHandleLoadDialect};
-use std::{ffi::c_int, ptr};
+use std::{ffi::c_int, mem, ptr};
 use tilec_api::{cuda_tile::*, ir::prelude::*};
 use tilec_dialect::{check_type, ods::FromAttribute};
-
-const WRONG_CLASS: &str = "a getter takes a handle of its own class";
 
 trait Crosses: Sized {
     type C;

@@ -3,7 +3,8 @@
 use crate::{Error, ffi, ptx_syntax::check_kernel_names};
 use inkwell::{context::Context as LlvmContext, module::Module as LlvmModule};
 use melior::{ir::Module, pass::PassManager, utility::parse_pass_pipeline};
-use tilec_dialect::{capture, ir::prelude::*, root, stage, upstream};
+use std::collections::HashSet;
+use tilec_dialect::{Error as IrError, capture, ir::prelude::*, root, stage, upstream};
 
 /// Joins every `gpu.module` in `module` into one LLVM module.
 pub fn to_llvm<'l>(
@@ -26,6 +27,19 @@ pub fn to_llvm<'l>(
 
 pub fn joined<'l>(context: &Context, modules: Vec<OpRef>, llvm: &'l LlvmContext) -> Result<LlvmModule<'l>, Error> {
     stage::enter("translate-to-llvm");
+    let mut names = HashSet::new();
+    let members = modules.iter().flat_map(|module| module.bodies()).flat_map(BlockExt::ops);
+    for function in members.filter(|member| member.full_name() == "llvm.func" && is_public_definition(*member)) {
+        if let Some(name) =
+            function.attribute("sym_name").ok().map(|name| name.to_string()).and_then(|name| names.replace(name))
+        {
+            return Err(IrError::at(
+                function.location(),
+                format!("another module already defines {name}; rename one entry"),
+            )
+            .into());
+        }
+    }
     let mut translated =
         modules.into_iter().map(|module| capture(context, || ffi::translate(module, llvm)).map_err(Error::llvm));
     let joined = translated.next().ok_or(Error::NoModule)??;
@@ -33,6 +47,11 @@ pub fn joined<'l>(context: &Context, modules: Vec<OpRef>, llvm: &'l LlvmContext)
         ffi::link(&joined, next?).map_err(Error::Llvm)?;
     }
     Ok(joined)
+}
+
+fn is_public_definition(function: OpRef) -> bool {
+    !function.bodies().is_empty()
+        && !function.attribute("linkage").is_ok_and(|linkage| linkage.to_string().contains("internal"))
 }
 
 /// LLVM keeps a location only within a scope. `kind` says how much it is to write of them.

@@ -23,6 +23,7 @@ pub use hardware::{
     cpu::Vectors,
     target::{TARGETS, Target},
 };
+pub use kernel::modules;
 pub use level::OptLevel;
 pub use registry::PASSES;
 pub use remarks::Remark;

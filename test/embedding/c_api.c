@@ -48,6 +48,8 @@ static void types(void) {
                      "nan, tensor_view<?x64xf32, strides=[64,1]>>";
   assert(mlirTypeEqual(view, mlirTypeParseGet(context, TEXT(text))));
   assert(mlirTypeIsACudaTilePartitionViewType(view));
+  assert(!mlirTypeIsACudaTileTileType((MlirType){NULL}));
+  assert(mlirTypeIsNull(mlirCudaTileTileTypeGetElement(view)));
   assert(!mlirTypeIsACudaTilePartitionViewType(tensor));
   assert(
       mlirTypeEqual(mlirCudaTilePartitionViewTypeGetTensorView(view), tensor));
@@ -92,7 +94,8 @@ static void modules(void) {
   MlirOperation op = mlirModuleGetOperation(module);
 
   TilecCompileOptions options = tilecCompileOptionsGetDefault();
-  TilecCompiled *cubin = tilecCompile(op, &options);
+  assert(!tilecCompile((MlirOperation){NULL}, &options));
+  TilecCompiled *cubin = tilecCompile(op, NULL);
   assert(!memcmp(tilecCompiledGetBytes(cubin).data, "\177ELF", 4));
   assert(tilecCompiledGetNumKernels(cubin) == 2);
   assert(mlirStringRefEqual(tilecCompiledGetKernelName(cubin, 1), TEXT("b")));
@@ -112,6 +115,13 @@ static void modules(void) {
   assert(mlirLogicalResultIsFailure(
       tilecWriteBytecode(op, TEXT("12.0"), append, NULL)));
   assert(said("the versions are"));
+  mlirModuleDestroy(module);
+
+  source = "module { cuda_tile.module @m { entry @k() { return } } }\n"
+           "cuda_tile.module @n { entry @k() { return } }";
+  module = tilecModuleRead(context, TEXT(source), TEXT("twice"));
+  assert(!tilecCompile(mlirModuleGetOperation(module), NULL));
+  assert(said("\"twice\":2:23)another module already defines \"k\""));
   mlirModuleDestroy(module);
 }
 

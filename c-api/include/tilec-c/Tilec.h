@@ -62,7 +62,8 @@ typedef struct TilecCompiled TilecCompiled;
 MLIR_CAPI_EXPORTED TilecCompileOptions tilecCompileOptionsGetDefault(void);
 
 /// Verifies and compiles a `cuda_tile.module`, or all those in a
-/// `builtin.module`. `module` is left as it was. NULL on failure.
+/// `builtin.module`. `module` is left as it was. NULL `options` are the
+/// defaults. The result is NULL on failure.
 MLIR_CAPI_EXPORTED TilecCompiled *
 tilecCompile(MlirOperation module, const TilecCompileOptions *options);
 
