@@ -85,24 +85,29 @@ impl<'c> Product<'_, 'c> {
             let index = index.then(&self.to_factors[side]).with_term(step, self.depth[side].clone());
             worker.evaluate([op.lhs(), op.rhs()][side], &index)
         };
-        let multiply_add = |a, b, sum: Scalar<'c>| match Shaped::of(op.acc()).element().is_float() {
-            true => code.pure("llvm.intr.fmuladd", "", &[a, b, sum], sum.kind),
-            false => code.add(code.multiply(a, b), sum),
+        let (kind, is_float) = (worker.kind(op.acc()), Shaped::of(op.acc()).element().is_float());
+        let add = |a, b| if is_float { code.binary("llvm.fadd", a, b) } else { code.add(a, b) };
+        let multiply_add = |a, b, sum| match is_float {
+            true => code.pure("llvm.intr.fmuladd", "", &[a, b, sum], kind),
+            false => add(code.multiply(a, b), sum),
         };
         let depth = 1 << self.depth[0].input_bits();
         let (unrolled, trips) = (UNROLLED.min(depth), depth.div_ceil(UNROLLED));
         // A single sum is no buffer's, so it must have a value either way.
         let is_needed = if is_tile(op.result()) { code.not(self.is_unused(rows)) } else { Scalar::TRUE };
         code.when(code.likely(is_needed), || {
-            let initial = rows.iter().map(|row| code.spread(worker.evaluate(op.acc(), row), panel.width()));
-            let sums = code.repeat(trips, &initial.collect_vec(), |trip, sums| {
+            // Adding the accumulator last loses less of it, and keeps the chains of a long loop short.
+            let nothing =
+                code.spread(Scalar::constant(kind, if is_float { kind.sign_bit() } else { 0 }), panel.width());
+            let sums = code.repeat(trips, &vec![nothing; rows.len()], |trip, sums| {
                 worker.prefetch_share(op.operation(), code.add(code.times(patch, trips), trip), self.patches * trips);
                 (0..unrolled).map(|step| code.times(trip, unrolled).plus(step)).fold(sums.to_vec(), |sums, step| {
                     let right = factor(1, panel, step);
                     izip!(rows, sums).map(|(row, sum)| multiply_add(factor(0, row, step), right, sum)).collect()
                 })
             });
-            izip!(rows, sums).for_each(|(row, sum)| worker.define(op.result(), row, sum));
+            izip!(rows, sums)
+                .for_each(|(row, sum)| worker.define(op.result(), row, add(worker.evaluate(op.acc(), row), sum)));
         });
     }
 }
