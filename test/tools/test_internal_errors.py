@@ -109,3 +109,8 @@ def test_a_pass_of_mlirs_own_is_a_stage(folder, temporary):
         process.send_signal(signal.SIGSEGV)
         message = process.stderr.read()
     assert report(process.returncode, message)[0] == "snapshot-op-locations"
+
+
+@pytest.mark.parametrize("tool", ["tile-opt", "tile-translate --cudatilebc-to-mlir", "tilec --emit=ptx"])
+def test_a_full_disk_is_no_internal_error(folder, tool):
+    assert "No space left" in folder.refuse(shlex.join(["bash", "-c", f"{tool} axpy.mlir > /dev/full"]))

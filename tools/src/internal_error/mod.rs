@@ -18,7 +18,7 @@ pub fn install() {
         let place = panic.location().map(|location| format!(", at {location}")).unwrap_or_default();
         report(&format_args!("{}{place}", panic.payload_as_str().unwrap_or("a panic")))
     }));
-    tilec_codegen::on_llvm_failure(|reason| report(&format_args!("LLVM failed: {reason}")));
+    tilec_codegen::on_llvm_failure(llvm_failed);
     signals::install();
 }
 
@@ -40,6 +40,15 @@ pub fn report(cause: &dyn Display) -> ! {
         Err(error) => writeln!(io::stderr(), "note: cannot save a reproducer: {error}"),
     };
     _ = thread::Builder::new().spawn(note).map(thread::JoinHandle::join);
+    signals::exit_at_once()
+}
+
+/// To LLVM a closed pipe or a full disk is fatal too.
+fn llvm_failed(reason: &str) -> ! {
+    let Some(cause) = reason.strip_prefix("IO failure on output stream: ") else {
+        report(&format_args!("LLVM failed: {reason}"))
+    };
+    _ = writeln!(io::stderr(), "error: cannot write the output: {cause}");
     signals::exit_at_once()
 }
 
