@@ -67,7 +67,7 @@ def children_seconds() -> float:
 
 
 def verdict(bytecode: bytes, machine: str) -> str:
-    """Gives `compiled`, `refused` or the fault. Time is CPU time, with that of ptxas, so a busy machine is no matter."""
+    """Gives `compiled`, `refused` or the fault. Time is CPU time, ptxas included, so load does not matter."""
     with tempfile.TemporaryDirectory() as folder:
         output, start = Path(folder, "kernel"), children_seconds()
         target = [f"--gpu-name={machine}"] if is_gpu(machine) else ["--emit=object", f"--cpu={machine}"]
