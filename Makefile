@@ -20,7 +20,7 @@ BUILD_PACKAGES := cmake g++ libclang-22-dev libmlir-22-dev libpolly-22-dev libzs
 CROSS_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 python = $(patsubst %,$(VENV)/%.installed,$(1))
 
-.PHONY: build wheel demo test cross sweep fuzz round-trip tosa lint gpu-check bench packages clean
+.PHONY: build wheel cargo-install demo test cross sweep fuzz round-trip tosa lint gpu-check bench packages clean
 
 build: packages
 	cargo build --release --locked
@@ -29,6 +29,14 @@ wheel: build $(call python,wheel)
 	rm -rf build/wheel dist/tilec-*.whl
 	hatchling build --target=wheel --directory=build/wheel
 	auditwheel repair --wheel-dir=dist build/wheel/*.whl
+
+# A cold build of the last commit, from outside the checkout, whose settings a user's `cargo install` would not see.
+cargo-install: packages
+	root=$$(mktemp -d) && trap 'rm -rf "$$root"' EXIT && cd "$$root" && \
+	MLIR_SYS_220_PREFIX=$(LLVM) TABLEGEN_220_PREFIX=$(LLVM) LLVM_SYS_221_PREFIX=$(LLVM) \
+		cargo install --locked --root . --git "file://$(CURDIR)" --rev "$$(git -C "$(CURDIR)" rev-parse HEAD)" tilec-tools && \
+	for tool in tilec tile-opt tile-run tile-translate; do bin/$$tool --help >/dev/null || exit; done && \
+	echo 'cuda_tile.module @m { entry @k() { return } }' >k.mlir && bin/tile-run --device=cpu --grid=1 k.mlir
 
 demo: build $(call python,demo)
 	python examples/matmul.py
