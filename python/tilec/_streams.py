@@ -24,7 +24,17 @@ class Event:
         return 1000 * (end.recorded - self.recorded)
 
 
+class Device:
+    __init__ = __exit__ = synchronize = use = do_nothing
+    id = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+
 class Stream:
+    null: Stream
+    device: object
     __init__ = __exit__ = synchronize = wait_event = wait_stream = do_nothing
     cuda_stream = ptr = 0
 
@@ -41,6 +51,7 @@ class Stream:
 
 
 _DEFAULT: Stream = Stream()
+Stream.null = _DEFAULT
 
 
 def default_stream(device: object = None) -> Stream:
