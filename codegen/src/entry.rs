@@ -5,7 +5,7 @@ use melior::ir::{
     Module,
     attribute::{DenseI32ArrayAttribute, StringAttribute},
 };
-use std::fmt;
+use std::{collections::HashSet, fmt};
 use tilec_dialect::{
     cuda_tile::{Number, attributes, ops, types},
     ir::prelude::*,
@@ -15,6 +15,8 @@ use tilec_dialect::{
 pub struct Entry {
     pub name: String,
     pub parameters: Vec<Parameter>,
+    /// The indices of the pointers through which the kernel surely does not store.
+    pub only_loaded: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,8 +61,31 @@ impl Entry {
                 }
             }
         }
-        Ok(Self { name, parameters })
+        let is_pointer = |index: usize| matches!(parameters[index], Parameter::Pointer(..));
+        let only_loaded = (body.parameters().into_iter().enumerate())
+            .filter_map(|(index, value)| (is_pointer(index) && is_only_loaded(value)).then_some(index))
+            .collect();
+        Ok(Self { name, parameters, only_loaded })
     }
+}
+
+fn is_only_loaded(pointer: Value) -> bool {
+    macro_rules! is_any {
+        ($op:ident: $($kind:ident)|+) => { $(ops::$kind::of($op).is_some())||+ };
+    }
+    let (mut waiting, mut seen) = (vec![pointer], HashSet::new());
+    while let Some(value) = waiting.pop() {
+        for (user, _) in value.uses() {
+            if is_any!(user: Assume | Offset | Reshape | Broadcast | Select | PtrToPtr)
+                || is_any!(user: MakeTensorView | MakePartitionView | MakeStridedView | MakeGatherScatterView)
+            {
+                waiting.extend(Some(user.output()).filter(|derived| seen.insert(derived.id())));
+            } else if !is_any!(user: LoadPtrTko | LoadViewTko | GetTensorShape | GetIndexSpaceShape) {
+                return false;
+            }
+        }
+    }
+    true
 }
 
 impl Parameter {

@@ -11,9 +11,18 @@ from typing import Any
 
 from tilec import _native
 
-Copy = tuple[bytearray, bytes]
-"""What a kernel gets in the place of a read-only array, and what that must still hold afterwards."""
-Adopter = Callable[[Any, list[Copy]], Any]
+
+class ReadOnly(list[tuple[Any, Any]]):
+    """For each read-only array of a launch, the memory that the kernel gets, and the array's own."""
+
+    are_copied = False
+
+
+class CopiedReadOnly(ReadOnly):
+    are_copied = True
+
+
+Adopter = Callable[[Any, ReadOnly], Any]
 
 _adopt = _native.adopt
 # DLPack's codes for the types that ml_dtypes adds to NumPy, which cannot export them.
@@ -37,12 +46,12 @@ class _Adopted:
 _Array, _Tensor = (type(name, (_Adopted,), {"__slots__": ()}) for name in ("array", "Tensor"))
 
 
-def _adopt_numpy(array: Any, copies: list[Copy]) -> Any:
+def _adopt_numpy(array: Any, read_only: ReadOnly) -> Any:
     try:
         capsule = array.__dlpack__()
     except BufferError:
         if not array.flags.writeable and min(array.strides, default=0) >= 0:
-            return _adopt_numpy(_writable_copy(array, copies), copies)
+            return _adopt_numpy(_writable(array, read_only), read_only)
         if not array.flags.writeable:
             raise BufferError("cuTile takes no negative strides") from None
         if array.dtype.name not in _TYPE_CODES:
@@ -51,22 +60,30 @@ def _adopt_numpy(array: Any, copies: list[Copy]) -> Any:
     return _Array(array, capsule)
 
 
-def _writable_copy(array: Any, copies: list[Copy]) -> Any:
-    """Whether a kernel stores to an array is known only once it has run."""
+def _writable(array: Any, read_only: ReadOnly) -> Any:
+    """NumPy exports no read-only array."""
     last = sum((extent - 1) * stride for extent, stride in zip(array.shape, array.strides))
-    original = bytes((ctypes.c_char * (array.size and last + array.itemsize)).from_address(array.ctypes.data))
-    copies.append((bytearray(original), original))
-    return sys.modules["numpy"].ndarray(array.shape, array.dtype, copies[-1][0], strides=array.strides)
+    memory = (ctypes.c_char * (array.size and last + array.itemsize)).from_address(array.ctypes.data)
+    given = type(memory).from_buffer_copy(memory) if read_only.are_copied else memory
+    read_only.append((given, memory))
+    return sys.modules["numpy"].ndarray(array.shape, array.dtype, given, strides=array.strides)
 
 
-def _adopt_dataclass(instance: Any, copies: list[Copy]) -> Any:
+def _adopt_tensor(tensor: Any, _: ReadOnly) -> Any:
+    if tensor.is_neg() or tensor.is_conj():
+        raise BufferError("torch has yet to negate or conjugate it; pass its resolve_neg().resolve_conj()")
+    # Unlike `__dlpack__`, this takes a tensor that requires a gradient.
+    return _Tensor(tensor, sys.modules["torch"]._C._to_dlpack(tensor))
+
+
+def _adopt_dataclass(instance: Any, read_only: ReadOnly) -> Any:
     instance = copy.copy(instance)
     for field in dataclasses.fields(instance):
-        object.__setattr__(instance, field.name, _adopt_any(getattr(instance, field.name), copies))
+        object.__setattr__(instance, field.name, _adopt_any(getattr(instance, field.name), read_only))
     return instance
 
 
-def _adopt_other(value: Any, _: list[Copy]) -> Any:
+def _adopt_other(value: Any, _: ReadOnly) -> Any:
     if hasattr(value, "__dlpack__"):
         return _Array(value, value.__dlpack__())
     if hasattr(value, "__cuda_array_interface__"):
@@ -87,12 +104,10 @@ class _Adopters(dict[type, Adopter | None]):
         if numpy and issubclass(kind, numpy.ndarray):
             return _adopt_numpy
         if torch and issubclass(kind, torch.Tensor):
-            # Unlike `__dlpack__`, this takes a tensor that requires a gradient.
-            export = torch.utils.dlpack.to_dlpack
-            return lambda tensor, _: _Tensor(tensor, export(tensor))
+            return _adopt_tensor
         if kind is tuple or issubclass(kind, list):
             rebuild = tuple if kind is tuple else list
-            return lambda items, copies: rebuild([_adopt_any(item, copies) for item in items])
+            return lambda items, read_only: rebuild([_adopt_any(item, read_only) for item in items])
         if dataclasses.is_dataclass(kind):
             return _adopt_dataclass
         return None if issubclass(kind, int | float | str | type | None) else _adopt_other
@@ -101,19 +116,19 @@ class _Adopters(dict[type, Adopter | None]):
 _ADOPTERS = _Adopters()
 
 
-def _adopt_any(value: Any, copies: list[Copy]) -> Any:
+def _adopt_any(value: Any, read_only: ReadOnly) -> Any:
     adopt = _ADOPTERS[type(value)]
-    return adopt(value, copies) if adopt else value
+    return adopt(value, read_only) if adopt else value
 
 
-def adopt_arguments(arguments: Any, copies: list[Copy]) -> Any:
+def adopt_arguments(arguments: Any, read_only: ReadOnly) -> Any:
     if not isinstance(arguments, tuple | list):
         return arguments
     adopted = []
     try:
         for value in arguments:
             adopt = _ADOPTERS[type(value)]
-            adopted.append(adopt(value, copies) if adopt else value)
+            adopted.append(adopt(value, read_only) if adopt else value)
     except BufferError as error:
         raise ValueError(f"an array in argument #{len(adopted)} cannot be used: {error}") from None
     return tuple(adopted)

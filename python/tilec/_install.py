@@ -6,8 +6,9 @@ import functools
 import importlib.util
 import os
 import sys
+import warnings
 from importlib.machinery import ModuleSpec
-from typing import Literal
+from typing import Literal, cast
 
 from tilec._patching import when_imported
 
@@ -15,6 +16,8 @@ Device = Literal["cuda", "cpu", "sim"]
 DEVICES = ("cuda", "cpu", "sim")
 
 _SETTINGS = "TILEC_INSTALLED"
+COMMAND_LINE = "TILEC_COMMAND_LINE"
+"""The device and the GPU that `python -m tilec` was given, either of which may be empty."""
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 
 
@@ -26,12 +29,20 @@ def install(device: Device = "cuda", *, gpu_name: str | None = None, emulate_cud
             may change between those two.
         gpu_name: The GPU that "cpu" and "sim" pass for. The default, "sm_100", has the data types that cuTile's arrays
             can have.
-        emulate_cuda: On "cpu" and "sim", keep what torch and CuPy would put on a GPU in the CPU's memory.
+        emulate_cuda: On "cpu" and "sim", keep what torch and CuPy would put on a GPU in the CPU's memory. This lasts
+            as long as the process.
+
+    The `--device` and `--gpu-name` of `python -m tilec` come before these.
     """
     if device not in DEVICES:
         raise ValueError(f"unknown device {device!r}; choose one of {', '.join(DEVICES)}")
     if device == "cuda" and (gpu_name or emulate_cuda):
         raise ValueError("gpu_name and emulate_cuda are for the devices cpu and sim")
+    device, gpu_name = _overruled(device, gpu_name)
+    is_emulating = _emulate_cuda.cache_info().currsize > 0
+    if device == "cuda" and is_emulating:
+        raise RuntimeError("torch and CuPy already keep their arrays in the CPU's memory, so a GPU cannot be used")
+    emulate_cuda = device != "cuda" and (emulate_cuda or is_emulating)
     # First, so that what a parent asked for is done by now.
     import cuda.tile  # noqa: F401
 
@@ -44,6 +55,15 @@ def install(device: Device = "cuda", *, gpu_name: str | None = None, emulate_cud
     search_path = [folder for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder]
     if _STARTUP not in search_path:
         os.environ["PYTHONPATH"] = os.pathsep.join([_STARTUP, *search_path])
+
+
+def _overruled(device: Device, gpu_name: str | None) -> tuple[Device, str | None]:
+    chosen, _, chosen_gpu = os.environ.get(COMMAND_LINE, "").partition(",")
+    # "cuda" is also what a bare `install()` says.
+    if chosen and device not in (chosen, "cuda"):
+        warnings.warn(f"kernels run on {chosen}, as python -m tilec was told, and not on {device}", stacklevel=3)
+    device = cast(Device, chosen or device)
+    return device, None if device == "cuda" else chosen_gpu or gpu_name
 
 
 def inherit() -> None:

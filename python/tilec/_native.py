@@ -28,4 +28,5 @@ host_driver = _declare(_WITH_GIL.tilec_host_driver, _Outcome, c_char_p, POINTER(
 adopt = _declare(_WITH_GIL.tilec_adopt, _Outcome, py_object, c_uint8)
 place = _declare(_WITH_GIL.tilec_place, None, POINTER(py_object), POINTER(c_char_p), c_size_t)
 compile = _declare(_WITHOUT_GIL.tilec_compile, _Outcome, c_char_p, c_size_t, c_char_p, c_bool, POINTER(Image))
-finish = _declare(_WITHOUT_GIL.tilec_finish, _Outcome, c_bool, POINTER(c_double))
+finish = _declare(_WITHOUT_GIL.tilec_finish, _Outcome, c_bool, c_bool, POINTER(c_double))
+only_loads = _declare(_WITH_GIL.tilec_only_loads, c_bool, c_void_p)

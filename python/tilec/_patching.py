@@ -2,12 +2,56 @@
 
 from __future__ import annotations
 
+import ctypes
 import importlib.util
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import BuiltinFunctionType, ModuleType
 from typing import Any
+
+
+class _Definition(ctypes.Structure):
+    """CPython's `PyMethodDef`."""
+
+    _fields_ = [("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p)]
+
+
+class _Builtin(ctypes.Structure):
+    """What follows the header of CPython's `PyCFunctionObject`."""
+
+    _fields_ = [("definition", ctypes.POINTER(_Definition)), ("receiver", ctypes.c_void_p)]
+
+
+class Redirection:
+    """Changes what a built-in function does, for all who hold it: partials, default arguments and attributes too."""
+
+    _FAST_CALL_WITH_KEYWORDS = 0x82
+
+    def __init__(self, function: Any) -> None:
+        self.function = function
+        self.fields = _Builtin.from_address(id(function) + object.__basicsize__)
+        if (
+            not isinstance(function, BuiltinFunctionType)
+            or self.fields.receiver != id(function.__self__)
+            or self.fields.definition[0].flags != self._FAST_CALL_WITH_KEYWORDS
+        ):
+            raise RuntimeError(f"tilec cannot take the place of {function!r}; was it replaced before tilec.install()?")
+        make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+        self.original = make(("PyCFunction_NewEx", ctypes.pythonapi))(
+            self.fields.definition, self.fields.receiver, None
+        )
+        self.definition = _Definition.from_buffer_copy(self.fields.definition[0])
+        # It takes the same parameters as such a function, and calls the receiver.
+        self.definition.code = ctypes.cast(ctypes.pythonapi.PyObject_Vectorcall, ctypes.c_void_p)
+
+    def lead_to(self, target: Callable[..., Any]) -> None:
+        # pickle looks for a built-in among its receiver's attributes.
+        if not isinstance(target, BuiltinFunctionType):
+            setattr(target, self.function.__name__, self.function)
+        for kept in (self, target):
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(kept))
+        self.fields.definition, self.fields.receiver = ctypes.pointer(self.definition), id(target)
 
 
 def rebind(replacements: dict[Any, Any]) -> None:

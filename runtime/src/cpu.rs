@@ -14,6 +14,8 @@ use tilec_codegen::{
 
 /// With several chunks for each thread, one that is held up delays the launch by little.
 const CHUNKS_PER_THREAD: u64 = 16;
+/// How many blocks a thread runs before it looks whether the launch has been stopped.
+const BLOCKS_BETWEEN_LOOKS: u64 = 64;
 
 type Blocks = unsafe extern "C" fn(*const u64, *const [AtomicU32; 4], u64, u64, *mut Line) -> i32;
 
@@ -23,6 +25,20 @@ struct Line([u8; 64]);
 
 thread_local! {
     static SCRATCH: RefCell<Vec<Line>> = const { RefCell::new(Vec::new()) };
+}
+
+/// What a launch's threads share: the grid, then a word that stops them. A block that fails sets it.
+#[derive(Default)]
+pub struct LaunchState([AtomicU32; 4]);
+
+impl LaunchState {
+    pub const fn new() -> Self {
+        Self([const { AtomicU32::new(0) }; 4])
+    }
+
+    pub fn stop_word(&self) -> &AtomicU32 {
+        &self.0[3]
+    }
 }
 
 /// One entry of a module, as machine code in this process.
@@ -67,12 +83,20 @@ impl CpuKernel {
     /// `arguments` has a number or an address for each parameter, that meets what the kernel assumes, and the kernel
     /// accesses only memory that is the caller's to lend.
     pub unsafe fn launch(&self, grid: [u32; 3], arguments: &[u64]) -> Result<(), Error> {
+        // SAFETY: the caller's promises.
+        unsafe { self.launch_with(grid, arguments, &LaunchState::new()) }
+    }
+
+    /// Like `launch`, but returns early, with blocks left undone, if the caller sets the stop word of `state`.
+    ///
+    /// # Safety
+    /// As for `launch`. No other launch is using `state`.
+    pub unsafe fn launch_with(&self, grid: [u32; 3], arguments: &[u64], state: &LaunchState) -> Result<(), Error> {
         assert_eq!(arguments.len(), self.entry.parameters.len());
         let count = grid.iter().fold(1, |count: u64, &extent| count.saturating_mul(extent.into()));
         let workers = count.min(threads::count() as u64);
         let (next, chunk) = (AtomicU64::new(0), (count / (workers * CHUNKS_PER_THREAD).max(1)).max(1));
-        // A block that fails sets the last word, for those that wait for it.
-        let shared = [grid[0], grid[1], grid[2], 0].map(AtomicU32::new);
+        state.0.iter().zip(grid).for_each(|(word, extent)| word.store(extent, Relaxed));
         let work = |scratch: &mut Vec<Line>| {
             if scratch.capacity() < self.scratch_lines {
                 *scratch = Vec::new();
@@ -85,11 +109,18 @@ impl CpuKernel {
                     return Ok(());
                 }
                 let end = count.min(first + chunk);
-                // SAFETY: the caller vouches for the arguments, and the kernel writes its scratch before it reads it.
-                let status = unsafe { (self.blocks)(arguments.as_ptr(), &shared, first, end, scratch.as_mut_ptr()) };
-                if status != 0 {
-                    next.store(count, Relaxed);
-                    return Err(Error::Assertion(self.failures[status as usize - 1].clone()));
+                for first in (first..end).step_by(BLOCKS_BETWEEN_LOOKS as usize) {
+                    if state.stop_word().load(Relaxed) != 0 {
+                        return Ok(());
+                    }
+                    let end = end.min(first + BLOCKS_BETWEEN_LOOKS);
+                    // SAFETY: the caller vouches for the arguments, and the kernel writes its scratch before it reads it.
+                    let status =
+                        unsafe { (self.blocks)(arguments.as_ptr(), &state.0, first, end, scratch.as_mut_ptr()) };
+                    if status != 0 {
+                        state.stop_word().store(1, Relaxed);
+                        return Err(Error::Assertion(self.failures[status as usize - 1].clone()));
+                    }
                 }
             }
         };

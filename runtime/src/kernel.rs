@@ -55,7 +55,7 @@ impl Kernel {
         let block = block.or(entry.required_block).ok_or_else(|| Error::NoBlockSize(entry.name.clone()))?;
         let parameters = entry.parameter_sizes.iter().map(|&bytes| Parameter::Untyped { bytes }).collect();
         Ok(Self {
-            entry: Entry { name: entry.name.clone(), parameters },
+            entry: Entry { name: entry.name.clone(), parameters, only_loaded: Vec::new() },
             ptx,
             block,
             dynamic_shared_bytes,

@@ -13,7 +13,7 @@ mod threads;
 
 pub use arguments::{Arguments, Buffer};
 pub use array::Array;
-pub use cpu::CpuKernel;
+pub use cpu::{CpuKernel, LaunchState};
 pub use cuda::Gpu;
 pub use error::Error;
 pub use guarded::run_on_cpu;

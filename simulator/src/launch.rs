@@ -7,7 +7,7 @@ use crate::{
     program::Program,
     syntax::Function,
 };
-use std::io::Write;
+use std::{io::Write, sync::atomic::AtomicU32};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Launch {
@@ -60,17 +60,17 @@ impl Module {
         let buffer =
             |(index, bytes)| Buffer { name: format!("global buffer {index}"), bytes, start: 0, element_bytes: 1 };
         let buffers = buffers.iter_mut().map(|bytes| &mut **bytes).enumerate().map(buffer).collect();
-        self.launch_on(entry, launch, arguments, buffers, false, printed)
+        self.launch_on(entry, launch, arguments, buffers, Checks::default(), printed)
     }
 
-    /// As `launch`. With `between_blocks`, races between blocks are reported too.
+    /// As `launch`, with more `checks`.
     pub fn launch_on(
         &self,
         entry: &str,
         launch: &Launch,
         arguments: &[Argument],
         buffers: Vec<Buffer>,
-        between_blocks: bool,
+        checks: Checks,
         printed: &mut dyn Write,
     ) -> Result<Counters, Report> {
         let function = (self.functions.iter().find(|function| function.entry.is_some() && function.name == entry))
@@ -79,9 +79,17 @@ impl Module {
         let mut program = decode::link(self, function)?;
         check_shared_memory(&self.target, &program, launch)?;
         pass_arguments(&mut program, entry, arguments)?;
-        let tallies = machine::run(&program, launch, buffers, between_blocks, printed)?;
+        let tallies = machine::run(&program, launch, buffers, checks, printed)?;
         Ok(Counters::sum(&program, &tallies))
     }
+}
+
+/// What a launch looks out for, beyond what is always reported.
+#[derive(Clone, Copy, Default)]
+pub struct Checks<'a> {
+    pub races_between_blocks: bool,
+    /// The launch ends early once this is not zero.
+    pub stop: Option<&'a AtomicU32>,
 }
 
 fn check_extents(function: &Function, &Launch { grid, block, .. }: &Launch) -> Result<(), Report> {

@@ -21,6 +21,6 @@ mod tensor_map;
 
 pub use address::buffer_address;
 pub use counters::{Counters, Line};
-pub use launch::{Argument, Buffer, Launch};
+pub use launch::{Argument, Buffer, Checks, Launch};
 pub use report::Report;
 pub use syntax::{Entry, Module};

@@ -1,6 +1,8 @@
 """`tilec.install()` and `python -m tilec` with no GPU."""
 
 import os
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -58,6 +60,7 @@ def test_a_program_for_torch_runs_unchanged(folder):
 
 
 def test_a_program_for_cupy_runs_unchanged(folder, python):
+    folder.run(f"{python} -m tilec --device=cpu {PROGRAMS}/for_cupy.py")
     program = (
         "import cupy\nx = cupy.zeros(4, cupy.int32)\nct.launch(cupy.cuda.get_current_stream(), (1,), fill, (x,))\n"
     )
@@ -78,3 +81,44 @@ def test_the_gpu_is_chosen_before_the_first_launch(folder, python):
     (folder / "main.py").write_text(KERNEL + program)
     done = folder.start(f"{python} main.py")
     assert done.stdout == b"[7, 7, 7, 7]\n" and b"already used the cpu or sim device as sm_80" in done.stderr
+
+
+def test_the_command_line_comes_before_a_scripts_own_choice(folder, python):
+    program = "import tilec\ntilec.install()\nprint(filled())\ntilec.install('cpu')\nfilled(2)"
+    (folder / "look at it.py").write_text(KERNEL + program)
+    done = folder.start(f"{python} -m tilec --device=sim 'look at it.py'")
+    assert done.stdout == b"[7, 7, 7, 7]\n" and b"and not on cpu" in done.stderr and b": race: " in done.stderr
+    assert b'look at it.py", line 6\n    ct.store(' in done.stderr and b"runpy" not in done.stderr
+
+
+def test_a_launch_that_was_taken_before_install(folder, python):
+    program = (
+        "import functools, pickle, tilec\nearly = functools.partial(ct.launch, None)\ntilec.install('cpu')\n"
+        "x = np.zeros(4, 'i4')\npickle.loads(pickle.dumps(early))((1,), fill, (x,))\nprint(x)"
+    )
+    (folder / "main.py").write_text(KERNEL + program)
+    assert folder.run(f"{python} main.py") == "[7 7 7 7]\n"
+
+
+@pytest.mark.parametrize("program", ["main.py", "-m main"])
+def test_a_program_is_still_main_at_exit(folder, python, program):
+    (folder / "main.py").write_text(
+        "import atexit, pickle\nclass Kept: pass\natexit.register(lambda: print(pickle.loads(pickle.dumps(Kept))))"
+    )
+    assert folder.run(f"{python} -m tilec --device=cpu {program}") == "<class '__main__.Kept'>\n"
+
+
+@pytest.mark.parametrize(
+    ("device", "kernel", "status"),
+    [("cpu", "waits", 0), ("cpu", "many", 0), ("sim", "many", 0), ("cpu", "endless", -signal.SIGINT)],
+)
+def test_ctrl_c_stops_a_launch(python, device, kernel, status):
+    command = [python, "-m", "tilec", f"--device={device}", PROGRAMS / "interrupted.py", kernel]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"running\n"
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == status
+            assert process.stdout.read() == (b"" if status else b"interrupted, then 0\n")
+        finally:
+            process.kill()

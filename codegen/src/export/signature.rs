@@ -81,7 +81,7 @@ impl Signature {
         declared: Option<&Declaration>,
         source: &[u8],
     ) -> Result<Self, Error> {
-        let Entry { name: entry, parameters } = Entry::of(op)?;
+        let Entry { name: entry, parameters, .. } = Entry::of(op)?;
         let values = op.operation().bodies()[0].parameters();
         let refuse = |reason: String| Error::Export(format!("cannot export '{entry}': {reason}"));
         let stated = mangled::arrays(&entry, &parameters);

@@ -23,14 +23,14 @@ mod warp;
 mod watchdog;
 
 use crate::{
-    Buffer, Launch, Report,
+    Buffer, Checks, Launch, Report,
     counters::Tally,
     lanes::WARP_SIZE,
     program::{Global, Program},
 };
 use block::Block;
 use rivals::Rivals;
-use std::io::Write;
+use std::{io::Write, sync::atomic::Ordering::Relaxed};
 use watchdog::Watchdog;
 
 /// Blocks that are under way at once, unless they spin.
@@ -57,14 +57,14 @@ pub fn run(
     program: &Program,
     launch: &Launch,
     buffers: Vec<Buffer>,
-    between_blocks: bool,
+    checks: Checks,
     printed: &mut dyn Write,
 ) -> Result<Vec<Tally>, Report> {
     let mut device = Device {
         program,
         launch,
         buffers,
-        rivals: between_blocks.then(Rivals::default),
+        rivals: checks.races_between_blocks.then(Rivals::default),
         globals: program.globals.iter().map(Global::allocate).collect(),
         printed,
         tallies: vec![Tally::default(); program.code.len()],
@@ -81,6 +81,9 @@ pub fn run(
         }
         if resident.is_empty() {
             return Ok(device.tallies);
+        }
+        if checks.stop.is_some_and(|stop| stop.load(Relaxed) != 0) {
+            return Err(Report("the launch was interrupted".to_owned()));
         }
         device.random.shuffle(&mut resident);
         resident.iter_mut().try_for_each(|block| block.run_round(&mut device))?;

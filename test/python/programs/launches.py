@@ -2,7 +2,9 @@
 
 import dataclasses
 import mmap
+import os
 import threading
+import tracemalloc
 from types import SimpleNamespace
 from unittest import mock
 
@@ -89,6 +91,37 @@ def test_a_read_only_array_is_read_but_never_written(tmp_path):
     assert not mapped.any()
 
 
+def test_a_read_only_array_is_not_copied_for_a_kernel_that_only_loads_it():
+    source, result = np.ones((4, 1 << 18), "f4"), np.zeros((4, 16), "f4")
+    source.flags.writeable = False
+    ct.launch(None, (1,), copy, (source, result))
+    tracemalloc.start()
+    ct.launch(None, (1,), copy, (source, result))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.all() and (peak < source.nbytes or os.environ["TILEC_INSTALLED"].startswith("sim"))
+
+
+@pytest.mark.parametrize("way", range(4))
+def test_no_way_of_storing_reaches_a_read_only_array(way):
+    @ct.kernel
+    def change(array, rows, way: ct.Constant[int]):
+        if way == 0:
+            ct.scatter(array, ct.arange(4, dtype=ct.int32), 1)
+        elif way == 1:
+            ct.atomic_add(array, 0, 1)
+        elif way == 2:
+            ct.store(rows[0], (0,), ct.ones((4,), ct.int32))
+        else:
+            chosen = array if ct.bid(0) == 0 else array.slice(0, 0, 4)
+            ct.store(chosen, (0,), ct.ones((4,), ct.int32))
+
+    array = np.frombuffer(bytes(32), "i4")
+    with pytest.raises(ValueError, match="read-only"):
+        ct.launch(None, (1,), change, (array, [array if way == 2 else array.copy()], way))
+    assert not array.any()
+
+
 class OnGpu:
     shape, dtype = (1, 1), "f4"
 
@@ -158,14 +191,14 @@ def test_threads_keep_their_own_lists():
     assert totals == [0, 50, 100, 150]
 
 
-def test_a_failed_assertion_is_an_exception_and_the_next_launch_works(capfd):
+def test_a_failed_assertion_is_an_exception_and_the_next_launch_works():
     @ct.kernel
     def only_first():
         ct.assert_(ct.bid(0) == 0, "a later block")
 
     with pytest.raises(tilec.KernelError) as raised:
         ct.launch(None, (2,), only_first, ())
-    assert "a later block" in str(raised.value) + "".join(capfd.readouterr())
+    assert "a later block" in str(raised.value) and "ct.assert_(ct.bid(0) == 0" in str(raised.value)
     ct.launch(None, (1,), only_first, ())
 
 
@@ -203,6 +236,17 @@ def test_the_autotuner_outlives_a_kernel_that_never_ends():
         [0, 1], None, lambda _: (1,), wait, lambda flag: (np.full(1, flag, "i4"),), single_run_timeout_sec=3
     )
     assert tuned.best.config == 1 and [failure[0] for failure in tuned.failures] == [0]
+
+
+def test_the_autotuner_outlives_a_kernel_that_crashes():
+    @ct.kernel
+    def stray(values, step: ct.Constant[int]):
+        ct.scatter(values, ct.arange(16, dtype=ct.int64) * step * step, 1, check_bounds=False)
+
+    tuned = ct.tune.exhaustive_search(
+        [1, 1 << 23], None, lambda _: (1,), stray, lambda step: (np.zeros(16, "i4"), step), single_run_timeout_sec=60
+    )
+    assert tuned.best.config == 1 and [failure[:2] for failure in tuned.failures] == [(1 << 23, tilec.KernelError)]
 
 
 def test_an_array_past_32_bits():

@@ -24,6 +24,9 @@ const LARGEST_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 /// The one context, and every stream and event.
 const HANDLE: u64 = 1;
 
+/// The stream that `_host.py` passes. Nothing would finish a launch that comes any other way.
+const OUR_STREAM: usize = 0x711ec;
+
 static TARGET: RwLock<Option<Target>> = RwLock::new(None);
 /// cuTile allocates only room for lists. It gets addresses that no array has, on the CPU or in the simulator.
 static NEXT_ALLOCATION: AtomicU64 = AtomicU64::new(1 << 60);
@@ -135,6 +138,9 @@ driver! {
     fn cuLibraryUnload(library: *const HostKernel) { Arc::decrement_strong_count(library) }
 
     fn cuLaunchKernelEx(config: &CUlaunchConfig, kernel: *const HostKernel, parameters: *const *const u8) {
+        if config.hStream.addr() != OUR_STREAM {
+            return CUDA_ERROR_NOT_SUPPORTED;
+        }
         let grid = [config.gridDimX, config.gridDimY, config.gridDimZ];
         if !(0..3).all(|axis| (1..=LARGEST_GRID[axis]).contains(&grid[axis])) {
             return CUDA_ERROR_INVALID_VALUE;

@@ -8,8 +8,8 @@ use std::{
     slice,
     sync::{Arc, OnceLock},
 };
-use tilec_runtime::{CpuKernel, Kernel, Parameter};
-use tilec_simulator::{Argument, Buffer, Launch, Module};
+use tilec_runtime::{CpuKernel, Kernel, LaunchState, Parameter};
+use tilec_simulator::{Argument, Buffer, Checks, Launch, Module};
 
 pub struct HostKernel {
     bytecode: Vec<u8>,
@@ -79,20 +79,28 @@ impl HostKernel {
         arguments.iter_mut().zip(is_pointer).filter_map(|(argument, is_pointer)| is_pointer.then_some(argument))
     }
 
-    /// # Safety
-    /// The kernel keeps within live memory.
-    pub unsafe fn run(&self, grid: [u32; 3], arguments: &[u64]) -> Result<()> {
-        // SAFETY: cuTile has specialized the kernel for these very arguments.
-        Ok(unsafe { self.for_cpu()?.launch(grid, arguments) }?)
+    /// Whether the kernel surely stores nothing through the arguments that are `address`.
+    pub fn only_loads(&self, arguments: &[u64], address: u64) -> bool {
+        let is_safe =
+            |kernel: &CpuKernel, index| arguments[index] != address || kernel.entry.only_loaded.contains(&index);
+        self.for_cpu().is_ok_and(|kernel| (0..arguments.len()).all(|index| is_safe(kernel, index)))
     }
 
-    pub fn simulate(&self, grid: [u32; 3], arguments: &[u64], buffers: Vec<Buffer>) -> Result<()> {
+    /// # Safety
+    /// The kernel keeps within live memory.
+    pub unsafe fn run(&self, grid: [u32; 3], arguments: &[u64], state: &LaunchState) -> Result<()> {
+        // SAFETY: cuTile has specialized the kernel for these very arguments.
+        Ok(unsafe { self.for_cpu()?.launch_with(grid, arguments, state) }?)
+    }
+
+    pub fn simulate(&self, grid: [u32; 3], arguments: &[u64], buffers: Vec<Buffer>, state: &LaunchState) -> Result<()> {
         let (kernel, module) = self.for_simulator()?;
         let launch = Launch { grid, block: kernel.block, dynamic_shared_bytes: 0, seed: 0 };
         let arguments: Vec<_> = (arguments.iter().zip(&self.parameters))
             .map(|(argument, &parameter)| Argument::Scalar(argument.to_le_bytes()[..bytes_of(parameter)].to_vec()))
             .collect();
-        let launched = module.launch_on(&self.name, &launch, &arguments, buffers, true, &mut io::stdout());
+        let checks = Checks { races_between_blocks: true, stop: Some(state.stop_word()) };
+        let launched = module.launch_on(&self.name, &launch, &arguments, buffers, checks, &mut io::stdout());
         io::stdout().flush()?;
         Ok(launched.map(drop)?)
     }

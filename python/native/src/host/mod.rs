@@ -5,6 +5,7 @@
 
 mod arrays;
 mod driver;
+mod interrupt;
 mod kernel;
 
 use crate::outcome::{Outcome, outcome};
@@ -12,6 +13,7 @@ use anyhow::Context;
 use arrays::Region;
 use kernel::HostKernel;
 use std::{cell::RefCell, sync::Arc, time::Instant};
+use tilec_runtime::LaunchState;
 use tilec_simulator::buffer_address;
 
 /// The launch that a thread is preparing.
@@ -35,12 +37,22 @@ thread_local! {
     static PENDING: RefCell<Pending> = RefCell::default();
 }
 
+/// Whether the thread's launch, on the CPU, surely leaves the array at `address` as it is.
+#[unsafe(no_mangle)]
+extern "C" fn tilec_only_loads(address: u64) -> bool {
+    PENDING.with_borrow(|Pending { lists, launch, .. }| {
+        !lists.as_ref().is_some_and(|(words, _)| words.contains(&address))
+            && launch.as_ref().is_some_and(|launch| launch.kernel.only_loads(&launch.arguments, address))
+    })
+}
+
 /// Runs the thread's launch, and says how long the kernel took.
 ///
 /// # Safety
-/// The launch's arrays are still alive. On the CPU, the kernel keeps within them.
+/// The launch's arrays are still alive. On the CPU, the kernel keeps within them. Only the main thread's
+/// launches are `interruptible`.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn tilec_finish(simulated: bool, microseconds: Option<&mut f64>) -> Outcome {
+unsafe extern "C" fn tilec_finish(simulated: bool, interruptible: bool, microseconds: Option<&mut f64>) -> Outcome {
     outcome(|| {
         let Pending { regions, lists, launch } = PENDING.take();
         let Launch { kernel, grid, mut arguments } = launch.context("cuTile has launched nothing")?;
@@ -56,17 +68,15 @@ unsafe extern "C" fn tilec_finish(simulated: bool, microseconds: Option<&mut f64
         kernel.prepare(simulated)?;
         let start = Instant::now();
         // SAFETY: the caller's promises. Regions do not overlap.
-        unsafe {
+        let run = |state: &LaunchState| unsafe {
             if simulated {
-                kernel.simulate(
-                    grid,
-                    &arguments,
-                    regions.into_iter().chain([lists]).map(|region| region.buffer()).collect(),
-                )?;
+                let buffers = regions.into_iter().chain([lists]).map(|region| region.buffer()).collect();
+                kernel.simulate(grid, &arguments, buffers, state)
             } else {
-                kernel.run(grid, &arguments)?;
+                kernel.run(grid, &arguments, state)
             }
-        }
+        };
+        if interruptible { interrupt::interruptibly(run) } else { run(&LaunchState::new()) }?;
         if let Some(microseconds) = microseconds {
             *microseconds = start.elapsed().as_secs_f64() * 1e6;
         }
