@@ -11,7 +11,7 @@ pub fn check_kernel_names(gpu_module: OpRef) -> Result<(), Error> {
             && !is_identifier(name.to_string().trim_matches('"'))
         {
             let kind = if member.has_attribute("global_type") { "global" } else { "kernel" };
-            let advice = "use a letter, then ASCII letters, digits and '_'";
+            let advice = "use a letter, then ASCII letters, digits and '_', and no keyword of PTX";
             return Err(Error::at(member.location(), format!("PTX cannot name a {kind} {name}; {advice}")));
         }
     }
@@ -21,7 +21,7 @@ pub fn check_kernel_names(gpu_module: OpRef) -> Result<(), Error> {
 fn is_identifier(name: &str) -> bool {
     let is_symbol = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
     let starts_well = matches!(name.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', ..] | [b'_' | b'$', _, ..]);
-    starts_well && name.as_bytes().iter().all(is_symbol) && name != "WARP_SZ"
+    starts_well && name.as_bytes().iter().all(is_symbol) && !matches!(name, "WARP_SZ" | "function_name" | "inlined_at")
 }
 
 /// ptxas ends a file's name at the first quote, escaped or not. LLVM lists the files last.

@@ -1,7 +1,8 @@
 //! PTX to a cubin, through NVIDIA's assembler.
 
 use crate::{Error, Options, toolkit};
-use std::{fs, io, path::Path, process::Command};
+use object::{Endianness, read::elf::ElfFile64};
+use std::{env, fmt::Display, fs, io, path::Path, process::Command};
 use tilec_dialect::stage;
 
 /// `options.target` may be a later GPU than the one that `ptx` was emitted for.
@@ -15,9 +16,13 @@ pub fn assemble(ptx: &str, options: &Options) -> Result<Vec<u8>, Error> {
     }
 }
 
+fn in_temporary_folder(reason: impl Display) -> io::Error {
+    io::Error::other(format!("in the temporary folder {}: {reason}", env::temp_dir().display()))
+}
+
 fn run(ptxas: &Path, ptx: &str, options: &Options) -> io::Result<Result<Vec<u8>, String>> {
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("kernel.ptx"), ptx)?;
+    let folder = tempfile::tempdir().map_err(in_temporary_folder)?;
+    fs::write(folder.path().join("kernel.ptx"), ptx).map_err(in_temporary_folder)?;
     // With relative names, the cubin does not depend on the temporary folder's.
     let output = Command::new(std::path::absolute(ptxas)?)
         .current_dir(folder.path())
@@ -31,7 +36,12 @@ fn run(ptxas: &Path, ptx: &str, options: &Options) -> io::Result<Result<Vec<u8>,
         .args(options.line_info.then_some("--generate-line-info"))
         .output()?;
     if output.status.success() {
-        return Ok(Ok(fs::read(folder.path().join("kernel.cubin"))?));
+        // ptxas ignores errors in writing. A cubin ends in its tables of sections and segments.
+        let cubin = fs::read(folder.path().join("kernel.cubin"))?;
+        return match ElfFile64::<Endianness>::parse(cubin.as_slice()) {
+            Ok(_) => Ok(Ok(cubin)),
+            Err(_) => Err(in_temporary_folder("it left its cubin unfinished, as when there is no room")),
+        };
     }
     let log = String::from_utf8_lossy(&output.stderr);
     let first_error = log.lines().find(|line| !line.contains("warning"));

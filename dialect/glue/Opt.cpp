@@ -50,8 +50,12 @@ bool writeWhole(StringRef name, function_ref<bool(raw_ostream &)> write) {
   fs::file_status old;
   bool exists = !fs::status(name, old);
   std::error_code error;
-  if (exists && !fs::is_regular_file(old)) {
-    llvm::raw_fd_ostream out(name, error);
+  // The file behind a descriptor may be a log that the shell appends to.
+  bool isDescriptor = name == "/dev/stdout" || name == "/dev/stderr" ||
+                      path.starts_with("/dev/fd/") ||
+                      path.starts_with("/proc/");
+  if (exists && (isDescriptor || !fs::is_regular_file(old))) {
+    llvm::raw_fd_ostream out(name, error, fs::OF_Append);
     return error ? refuse(error) : finish(out, write(out));
   }
   if (exists && ((error = fs::access(name, fs::AccessMode::Write)) ||
@@ -67,6 +71,8 @@ bool writeWhole(StringRef name, function_ref<bool(raw_ostream &)> write) {
       exists ? old.permissions() : fs::all_read | fs::all_write);
   if (!staged)
     return refuse(llvm::errorToErrorCode(staged.takeError()));
+  if (exists)
+    fs::setPermissions(staged->FD, old.permissions());
   llvm::raw_fd_ostream out(staged->FD, /*shouldClose=*/false);
   out << text;
   bool written = finish(out, true);

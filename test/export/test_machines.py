@@ -35,9 +35,9 @@ def test_case(case, machine, tmp_path):
 @pytest.mark.parametrize(
     ("options", "present", "absent"),
     [
-        ("--target=x86_64", "xmm", "ymm"),
-        ("--cpu=x86-64-v3", "ymm", "zmm"),
-        ("--target=x86_64-unknown-linux-gnu --features=+avx2,+fma", "ymm", "zmm"),
+        ("--cpu=x86-64", "xmm", "ymm"),
+        ("--target=x86_64", "ymm", "zmm"),
+        ("--target=x86_64-unknown-linux-gnu --cpu=x86-64 --features=+avx2,+fma", "ymm", "zmm"),
         ("--cpu x86-64-v4", "zmm", "aarch64"),
         ("--cpu x86-64-v4 --features -avx512f", "ymm", "zmm"),
         ("--target=aarch64", ".4s", "xmm"),

@@ -108,6 +108,8 @@ def test_float_to_integer(source, sign, machine):
     for (result, saturating), outcome in zip(cases, elementwise(ops, [(source, values)], machine)):
         low = 0 if sign == "unsigned" else -(2 ** (INTEGERS[result] - 1))
         high = low + 2 ** INTEGERS[result] - 1
-        for value, found in zip(whole, read_as(sign, result, outcome.tolist())):
-            if saturating or low <= value <= high:
+        for exact, value, found in zip(floats, whole, read_as(sign, result, outcome.tolist())):
+            if (result, sign, saturating) == ("i1", "unsigned", ""):
+                assert found == (exact != 0), exact
+            elif saturating or low <= value <= high:
                 assert found == (0 if value != value else min(max(value, low), high)), (value, result, saturating)

@@ -2,18 +2,21 @@
 
 use anyhow::{Result, anyhow};
 use std::{
-    fs::{self, Permissions},
+    fs::{self, File, Permissions},
     io::{self, ErrorKind, Write},
-    os::unix::fs::PermissionsExt,
+    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
 };
 use tempfile::NamedTempFile;
+
+/// The file behind one of these may be a log that the shell appends to.
+const DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
 
 /// Where an output will go. Making one changes nothing on disk.
 #[derive(PartialEq)]
 pub enum Destination {
     Stdout,
-    /// A pipe or device, which cannot be replaced.
+    /// A pipe, a device or an open descriptor, which cannot be replaced.
     Stream(PathBuf),
     /// Canonical, so that a symbolic link is written through and two names of one file are equal.
     File(PathBuf),
@@ -31,9 +34,15 @@ impl Destination {
     fn resolve(path: &Path) -> io::Result<Self> {
         match fs::metadata(path) {
             Ok(file) if file.is_dir() => Err(ErrorKind::IsADirectory.into()),
-            Ok(file) if !file.is_file() => Ok(Self::Stream(path.to_owned())),
+            Ok(file) if !file.is_file() || DESCRIPTORS.iter().any(|name| path.starts_with(name)) => {
+                Ok(Self::Stream(path.to_owned()))
+            }
             Ok(file) if file.permissions().readonly() => Err(ErrorKind::PermissionDenied.into()),
             Ok(_) => Ok(Self::File(path.canonicalize()?)),
+            Err(error) if error.kind() != ErrorKind::NotFound || path.as_os_str().as_bytes().ends_with(b"/") => {
+                Err(error)
+            }
+            Err(_) if path.is_symlink() => Self::resolve(&path.with_file_name(path.read_link()?)),
             Err(error) => {
                 let path = std::path::absolute(path)?;
                 let (folder, name) = path.parent().zip(path.file_name()).ok_or(error)?;
@@ -53,7 +62,10 @@ impl Destination {
             match destination {
                 Self::Stdout => (io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()))
                     .map_err(|error| cannot_write(Path::new("standard output"), error))?,
-                Self::Stream(path) => fs::write(&path, bytes).map_err(|error| cannot_write(&path, error))?,
+                Self::Stream(path) => {
+                    (File::options().append(true).open(&path).and_then(|mut stream| stream.write_all(&bytes)))
+                        .map_err(|error| cannot_write(&path, error))?
+                }
                 Self::File(path) => {
                     staged.push((stage(&path, &bytes).map_err(|error| cannot_write(&path, error))?, path))
                 }
@@ -67,8 +79,12 @@ impl Destination {
 }
 
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let permissions = fs::metadata(path).map_or(Permissions::from_mode(0o666), |file| file.permissions());
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(path))?;
+    let mut file = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(path.parent().unwrap_or(path))?;
+    if let Ok(old) = fs::metadata(path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
     file.write_all(bytes)?;
     Ok(file)
 }

@@ -12,7 +12,7 @@ mod signature;
 mod source;
 mod wrapper;
 
-pub use bindings::{GENERATED_MARK, c_header, python_stub};
+pub use bindings::{c_header, may_replace, python_stub};
 pub use link::link_shared;
 pub use names::identifier;
 pub use signature::{Declaration, Signature};

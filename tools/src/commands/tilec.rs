@@ -3,6 +3,7 @@ use anyhow::{Result, bail, ensure};
 use clap::{Parser, ValueEnum};
 use std::{
     env, fs,
+    io::{self, Write},
     mem::ManuallyDrop,
     path::{Path, PathBuf},
     process::ExitCode,
@@ -144,7 +145,7 @@ fn compile(options: Options) -> Result<()> {
     outputs.extend(bindings.into_iter().zip(options.bindings(&signatures)));
     match remarks_file {
         Some(file) => outputs.push((file, remarks.into_bytes())),
-        None => eprint!("{remarks}"),
+        None => _ = io::stderr().write_all(remarks.as_bytes()),
     }
     Destination::write_all(outputs)
 }
@@ -249,7 +250,7 @@ impl Outputs {
             for path in [output.with_extension("h"), output.with_file_name(stub)] {
                 let (destination, name) = (Destination::new(&path)?, path.display());
                 let is_ours = |text: Vec<u8>| {
-                    String::from_utf8_lossy(&text).lines().take(1).all(|line| line.contains(export::GENERATED_MARK))
+                    export::may_replace(&String::from_utf8_lossy(&text), output.file_stem().unwrap_or_default())
                 };
                 let is_free = destination != main && (!path.is_file() || fs::read(&path).is_ok_and(is_ours));
                 ensure!(

@@ -3,8 +3,9 @@
 use std::{
     env,
     ffi::{OsStr, OsString},
-    fs, io,
-    os::unix::ffi::OsStrExt,
+    fs::{self, Permissions},
+    io,
+    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
 };
 use tilec_dialect::piped_input;
@@ -14,7 +15,12 @@ const STANDARD_INPUT: &str = "stdin";
 
 /// Gives the script's path.
 pub fn save() -> io::Result<PathBuf> {
-    let path = tempfile::Builder::new().prefix("tilec-reproducer-").tempdir()?.keep();
+    // The files may be private, and the temporary folder is not.
+    let path = tempfile::Builder::new()
+        .prefix("tilec-reproducer-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir()?
+        .keep();
     let mut folder = Folder { path, files: Vec::new() };
     let mut words = env::args_os();
     let program = PathBuf::from(words.next().unwrap_or_default());
@@ -49,6 +55,8 @@ impl Folder {
         } else if path.is_file() {
             let name = self.name_for(path);
             io::copy(&mut fs::File::open(path)?, &mut fs::File::create(self.path.join(&name))?).map(|_| name)?
+        } else if let Some(output) = word.strip_prefix(b"-o").filter(|output| output.contains(&b'/')) {
+            return Ok([b"-o", &self.adopt(output)?[..]].concat());
         } else if let Some(at) = word.iter().position(|byte| b"=:@".contains(byte)) {
             return Ok([self.adopt(&word[..at])?, vec![word[at]], self.adopt(&word[at + 1..])?].concat());
         } else if !path.exists() && path.parent().is_some_and(Path::is_dir) {

@@ -18,14 +18,13 @@ use crate::{
         allocated,
         code::{Code, Kind, Label, Scalar},
         control::{self, Exits, Walk},
-        plain_location,
         symbols::Symbols,
     },
 };
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use tilec_dialect::{
-    Error,
+    Error, Position,
     cuda_tile::{self, ops::Entry},
     ir::prelude::*,
     tile_gpu::{Op, Shaped, ops},
@@ -56,7 +55,7 @@ pub struct Worker<'a, 'c> {
 
 pub fn emit<'c>(entry: Entry<'c>, vectors: Vectors, symbols: &Symbols<'c>) -> Result<CpuKernel, Error> {
     let final_stores = final_stores(entry.operation());
-    let (ops, location) = (entry.operation().descendants(), plain_location(symbols.context, entry.location()));
+    let (ops, location) = (entry.operation().descendants(), some_location(symbols.context, entry.location()));
     let (name, one_block) = (symbol("blocks", entry.sym_name()), symbol("block", entry.sym_name()));
     let (code, BlockParameters { arguments, scratch, stop, grid, block }) =
         grid::functions(symbols, [&name, &one_block], &ops, location);
@@ -146,6 +145,12 @@ impl<'c> Walk<'c> for Worker<'_, 'c> {
     }
 }
 
+/// With line information, LLVM wants a place for each call, even if it is line 0.
+fn some_location<'c>(context: &'c Context, location: Location<'c>) -> Location<'c> {
+    Position::of(location)
+        .map_or_else(|| Location::new(context, "<unknown>", 0, 0), |position| position.to_location(context))
+}
+
 fn single_elements<'c>(values: &[Value<'c>]) -> impl Iterator<Item = Value<'c>> {
     values.iter().copied().filter(|&value| Shaped::of_type(value.r#type()).is_some() && !is_tile(value))
 }
@@ -161,7 +166,7 @@ impl<'c> Worker<'_, 'c> {
 
     /// Gives `op`'s place in the source to what is built next.
     pub fn locate(&self, op: OpRef<'c>) -> Location<'c> {
-        self.code.location.replace(plain_location(self.code.context, op.location()))
+        self.code.location.replace(some_location(self.code.context, op.location()))
     }
 
     fn emit_tile_gpu(&self, op: Op<'c>) -> Result<(), Error> {

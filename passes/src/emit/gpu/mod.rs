@@ -25,6 +25,7 @@ use tilec_dialect::{
     Error,
     cuda_tile::{SymbolVisibility, ops},
     ir::prelude::*,
+    tile_gpu::Shaped,
 };
 
 pub fn to_nvvm<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> Result<(), Error> {
@@ -42,6 +43,7 @@ pub fn to_nvvm<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> 
         let members = module.operation().bodies()[0].ops();
         check_names(&members)?;
         for global in members.into_iter().filter_map(ops::Global::of) {
+            check_size(global)?;
             symbols.define(global.sym_name(), global, global.symbol_visibility() == SymbolVisibility::Public);
         }
         for kernel in kernel::Kernel::all(context, module.operation(), options.target) {
@@ -52,6 +54,19 @@ pub fn to_nvvm<'c>(context: &'c Context, root: OpRef<'c>, options: &Options) -> 
         module.operation().erase();
     }
     Ok(())
+}
+
+/// PTX spells out each byte, unless all are zero.
+fn check_size(global: ops::Global) -> Result<(), Error> {
+    const MAX_BYTES: u64 = 16 << 20;
+    let tile = Shaped::of_type(global.value().tile().into());
+    let bytes = tile.map_or(0, |tile| tile.shape.iter().product::<i64>() as u64 * u64::from(tile.element().bytes()));
+    match global.value().splat() == Some(0) || bytes <= MAX_BYTES {
+        true => Ok(()),
+        false => {
+            Err(Error::at(global.location(), format!("a global of over {} MiB must start as zeros", MAX_BYTES >> 20)))
+        }
+    }
 }
 
 fn target(Options { target, libdevice, .. }: &Options) -> String {
