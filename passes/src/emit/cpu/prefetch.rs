@@ -42,11 +42,11 @@ pub struct Prefetches<'c> {
 
 impl<'c> Prefetches<'c> {
     /// A product fetches for the loads before it, and other tiles of several rows fetch for themselves. The hardware
-    /// follows a single row, but only while it is read, so a long reduction that runs in between fetches that.
+    /// follows a single row, but loses it during a reduction. So a long reduction fetches it, or else its access.
     pub fn new(ops: &[OpRef<'c>], patterns: &Patterns, costs: &Costs, buffers: &Buffers) -> Self {
-        let suits = |op: &ops::Reduce| !is_tile(op.operation().output()) && costs.is_high(op.inputs()[0]);
-        let reductions = ops.iter().copied().filter_map(ops::Reduce::of).filter(suits);
-        let reductions: FxHashMap<_, _> = reductions.map(|op| (op.operation().home().id(), op.operation())).collect();
+        let is_long = |op: &OpRef| costs.is_high(op.inputs()[0]);
+        let reductions = ops.iter().copied().filter(|&op| ops::Reduce::of(op).is_some() && !is_tile(op.output()));
+        let reductions: FxHashMap<_, _> = reductions.sorted_by_key(is_long).map(|op| (op.home().id(), op)).collect();
 
         let (mut prefetches, mut next_products) = (Self::default(), FxHashMap::default());
         for &op in ops.iter().rev() {
@@ -57,7 +57,9 @@ impl<'c> Prefetches<'c> {
             let (tile, run) = (Shaped::of(data), patterns.likely_run(pointer));
             let (bytes, is_one_row) = (tile.element().bytes(), run.len() == tile.index_bits());
             let fetcher = match is_one_row {
-                true => reductions.get(&op.home().id()),
+                true => {
+                    reductions.get(&op.home().id()).map(|reduction| if is_long(reduction) { reduction } else { &op })
+                }
                 false => next_products.get(&op.home().id()).filter(|_| !writes).or(Some(&op)),
             };
             if let Some(fetcher) =
