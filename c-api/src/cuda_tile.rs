@@ -1,6 +1,6 @@
 //! The functions of `CudaTile.h`, which `build/` generates, and the conversions that they use.
 
-#![allow(clippy::too_many_arguments)]
+#![allow(clippy::too_many_arguments, clippy::map_flatten)]
 
 use crate::{
     border::{array, nowhere, reported},
