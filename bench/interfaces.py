@@ -17,6 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
+import numpy as np
+
 from cost import Command, Cost, measure
 
 BENCH = Path(__file__).resolve().parent
@@ -75,6 +77,30 @@ def rows(source: Path, gpu: str, folder: Path, c_program: Path) -> Iterator[Row]
     yield "mlir-opt with the plugin", run("mlir-opt", plugin, text, lowering), "its start", run("mlir-opt", os.devnull)
 
 
+def launches(folder: Path) -> Iterator[Row]:
+    """From `.npy` files to a `.npy` file, with compiling."""
+    x, out = folder / "x.npy", folder / "out.npy"
+    in_numpy = "import sys, numpy as np; np.save(sys.argv[2], 2 * np.load(sys.argv[1]) + np.load(sys.argv[1]))"
+    for length in (1 << 10, 1 << 23):
+        np.save(x, np.ones(length, np.float32))
+        peer = measure([sys.executable, "-c", in_numpy, x, out], REPEATS)
+        for device in ("cpu", "sim"):
+            options = f"--device={device}", f"--grid={length >> 10}", "--", "2", str(x), f"{x}:{out}", str(length)
+            ours = measure(["tile-run", BENCH.parent / "examples/axpy.mlir", *options], REPEATS)
+            yield f"tile-run, {device}, {length}", ours, "NumPy", peer
+
+
+def show(title: str, table: Iterator[Row]) -> bool:
+    """Whether each of ours has run."""
+    print(f"\n{title}")
+    results = []
+    for name, ours, peer_name, peer in table:
+        beside = f" | {peer_name:13}{peer or ' failed'}" if peer_name else ""
+        print(f"  {name:27}{ours or ' failed'}{beside}", flush=True)
+        results.append(ours)
+    return all(results)
+
+
 def levels(sources: list[Path], gpu: str, folder: Path) -> None:
     print(f"\nAll {len(sources)} kernels, with tilec alone, by the geometric mean")
     flags = ("-O3", "-O2", "-O1", "-O0", "--emit=ptx")
@@ -98,11 +124,9 @@ def main() -> int:
         folder = Path(scratch)
         c_program = build_c_program(folder)
         for source in (sources[0], sources[-1]):
-            print(f"\n{source.stem}, {source.stat().st_size} bytes, {options.gpu_name}")
-            for name, ours, peer_name, peer in rows(source, options.gpu_name, folder, c_program):
-                beside = f" | {peer_name:13}{peer or ' failed'}" if peer_name else ""
-                print(f"  {name:27}{ours or ' failed'}{beside}", flush=True)
-                has_failed |= not ours
+            title = f"{source.stem}, {source.stat().st_size} bytes, {options.gpu_name}"
+            has_failed |= not show(title, rows(source, options.gpu_name, folder, c_program))
+        has_failed |= not show("axpy", launches(folder))
         levels(sources, options.gpu_name, folder)
     return int(has_failed)
 
