@@ -1,9 +1,10 @@
 use crate::{Error, IrError, Target, ir::prelude::*, load_dialects, root, verify};
-use melior::ir::{
-    Module, Operation,
-    attribute::{DenseI32ArrayAttribute, StringAttribute},
+use melior::ir::{Module, Operation, attribute::StringAttribute};
+use tilec_codegen::{
+    assemble, emit_llvm, emit_ptx,
+    entry::{block_of, members},
+    lower,
 };
-use tilec_codegen::{assemble, emit_llvm, emit_ptx, entry::members, lower};
 
 /// What [`compile`] makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +78,7 @@ pub fn compile<'c>(context: &'c Context, module: OpRef<'c>, options: &Options) -
 }
 
 fn kernel(function: OpRef) -> Option<Kernel> {
-    let threads = function.attribute("nvvm.reqntid").and_then(DenseI32ArrayAttribute::try_from).ok()?;
+    let [block_size, ..] = block_of(function)?;
     let name = function.attribute("sym_name").and_then(StringAttribute::try_from).ok()?;
-    Some(Kernel { name: name.value().to_owned(), block_size: threads.element(0).ok()? as u32 })
+    Some(Kernel { name: name.value().to_owned(), block_size })
 }

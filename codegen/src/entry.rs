@@ -150,8 +150,12 @@ pub fn required_block(lowered: &Module, entry: &str) -> Option<[u32; 3]> {
     let is_entry = |function: &OpRef| {
         function.attribute("sym_name").and_then(StringAttribute::try_from).is_ok_and(|name| name.value() == entry)
     };
-    let threads = members(lowered).into_iter().filter(is_entry).find_map(|f| f.attribute("nvvm.reqntid").ok())?;
-    let threads = DenseI32ArrayAttribute::try_from(threads).ok()?;
+    members(lowered).into_iter().filter(is_entry).find_map(block_of)
+}
+
+/// `None` unless `function` is a lowered kernel.
+pub fn block_of(function: OpRef) -> Option<[u32; 3]> {
+    let threads = function.attribute("nvvm.reqntid").and_then(DenseI32ArrayAttribute::try_from).ok()?;
     Some([0, 1, 2].map(|axis| threads.element(axis).unwrap_or(1) as u32))
 }
 

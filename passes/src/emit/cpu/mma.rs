@@ -19,7 +19,6 @@ struct Product<'a, 'c> {
     to_factors: [LinearMap; 2],
     /// From a step along the depth to what it adds to those indices.
     depth: [LinearMap; 2],
-    rows: LinearMap,
     /// How many times `add_rows` runs.
     patches: u64,
 }
@@ -44,7 +43,6 @@ impl<'c> Worker<'_, 'c> {
             op,
             to_factors: [to_factor(lhs, columns, depth[0]), to_factor(rhs, rows, depth[1])],
             depth: depth.map(LinearMap::onto),
-            rows: LinearMap::onto(rows),
             patches: groups << outer.count_ones(),
         };
         // One panel of the right factor stays in the nearest cache while all rows pass.
@@ -53,7 +51,7 @@ impl<'c> Worker<'_, 'c> {
             let panel = Index::default().with_lanes(lanes.clone()).with_term(number, LinearMap::onto(outer));
             let add = |group, count| {
                 let rows = (0..count)
-                    .map(|row| panel.clone().with_term(code.times(group, at_once).plus(row), product.rows.clone()));
+                    .map(|row| panel.clone().with_term(code.times(group, at_once).plus(row), LinearMap::onto(rows)));
                 product.add_rows(&panel, &rows.collect_vec(), code.add(code.times(number, groups), group));
             };
             if row_count >= at_once {
