@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .arithmetic import literal
 from .builder import Builder
 from .elements import Array, Number, require
 from .ir import TOKEN, Buffer, Op, Promise, Shape, Tile, Value, types
-from .memory import Memory, are_distinct
+from .memory import Memory, are_distinct, initial_elements
 from .shapes import placeholders
 
 PADDINGS = {"zero": 0.0, "neg_zero": -0.0, "nan": np.nan, "pos_inf": np.inf, "neg_inf": -np.inf}
@@ -47,6 +48,17 @@ def alloca(g: Builder, tile: Tile) -> Value:
 
     text = f"alloca num_elem = {tile.size}, alignment = 128{scope} : {pointer.type}"
     return g.add(Op(text, [], [Value(pointer.type)], meaning))[0]
+
+
+def global_table(g: Builder, tile: Tile) -> Value:
+    """A global with as many elements as the tile, only to be read."""
+    pointer = g.buffer(tile.number)
+    buffer, qualifiers = pointer.argument, g.one_of("", "private ", "private constant ")
+    assert isinstance(buffer, Buffer)
+    name, contents = f"@table{buffer.identity}", literal(tile.shaped([tile.size]), initial_elements(buffer, tile.size))
+    op = Op(f"get_global {name} : {pointer.type}", [], [Value(pointer.type)], lambda memory: [memory.address(buffer)])
+    op.declaration = f"global {qualifiers}{name} alignment = 128 {contents}"
+    return g.add(op)[0]
 
 
 def waiting(g: Builder, token: Value, position: int) -> str:

@@ -23,12 +23,16 @@ FLOAT_BINARY = {"addf": np.add, "subf": np.subtract, "mulf": np.multiply, "maxf"
 UNARY = {"absf": np.abs, "negf": np.negative, "floor": np.floor, "ceil": np.ceil, "absi": np.abs, "negi": np.negative}
 
 
-def constant(g: Builder, tile: Tile, values: Any) -> Value:
+def literal(tile: Tile, elements: Array) -> str:
     def nested(array: Array) -> str:
         return f"[{', '.join(map(nested, array))}]" if array.ndim else tile.number.literal(array)
 
+    return f"<{tile.number}: {nested(elements)}> : {tile}"
+
+
+def constant(g: Builder, tile: Tile, values: Any) -> Value:
     elements = tile.number.fit(values)
-    return g.pure(f"constant <{tile.number}: {nested(elements)}> : {tile}", [], tile, lambda: elements)
+    return g.pure(f"constant {literal(tile, elements)}", [], tile, lambda: elements)
 
 
 def iota(g: Builder, count: int, number: Number = I32) -> Value:

@@ -10,10 +10,12 @@ import numpy as np
 
 from .elements import ARITHMETIC_FLOATS, F16, F32, I1, I32, INTEGERS, STORAGE_FLOATS, Array, Number, Undefined
 from .interpreter import Exit, Interpreter
-from .ir import Buffer, Op, Promise, Region, Shape, Tile, Type, Value
+from .ir import ONE_BLOCK, Buffer, Op, Promise, Region, Shape, Tile, Type, Value
+from .memory import Memory
 
 T = TypeVar("T")
 SMALL = (-3, -2, -1, 0, 1, 2, 3)
+GRIDS = ((2, 1, 1), (3, 1, 1), (1, 2, 1), (2, 1, 2), (1, 1, 3), (2, 2, 1))
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Builder:
     def __init__(self, seed: int) -> None:
         self.random = Random(seed)
         self.scope = Scope()
-        self.interpreter = Interpreter(weakens_promises=True)
+        self.grid: Shape = self.one_of(*GRIDS) if self.chance(0.2) else ONE_BLOCK
+        self.interpreter = Interpreter(Memory(grid=self.grid), weakens_promises=True)
         self.buffer_count = 0
         self.favours_views = self.chance(0.35)
         self.index_arithmetic = self.one_of(0, 0.15, 0.4, 0.65)
@@ -94,7 +97,7 @@ class Builder:
         return Value(Tile((), number, is_pointer=True), contents)
 
     def peek(self, value: Value) -> Array:
-        """The value, on the first trip of each loop."""
+        """The value, in the first block, on the first trip of each loop."""
         return np.asarray(self.interpreter.get(value))
 
     def add(self, op: Op) -> list[Value]:

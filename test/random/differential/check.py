@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from .elements import Array, Number
-from .interpreter import final_memory
-from .ir import Buffer, Kernel
+from .interpreter import final_memories
+from .ir import ONE_BLOCK, Buffer, Kernel
 from .machines import is_gpu, run_options
-from .memory import initial_elements
+from .memory import side_by_side
 
 TIME_LIMIT_SECONDS = 120
 # glibc then overwrites what is freed, so that a pass which uses an erased op crashes every time.
@@ -79,16 +79,16 @@ class Trial:
         self.folder, self.optimized_by = folder, tuple[str, ...]()
         self.arguments: list[str] = []
         self.expected: dict[str, tuple[Number, Array]] = {}
-        memory = final_memory(kernel.ops)
+        self.grid, memories = kernel.grid, final_memories(kernel)
+        self.printed = sorted(line for memory in memories for line in memory.printed)
         for position, parameter in enumerate(kernel.parameters):
             buffer, name = parameter.argument, f"v{position}"
             if not isinstance(buffer, Buffer):
                 self.arguments.append(str(buffer))
                 continue
-            memory.address(buffer)
-            final = memory.contents[buffer.identity].elements
-            np.save(folder / name, buffer.number.encode(initial_elements(buffer, len(final))))
-            self.arguments.append(f"{name}.npy:{name}.out.npy")
+            initial, final, pitch = side_by_side(buffer, memories)
+            np.save(folder / name, buffer.number.encode(initial))
+            self.arguments += [f"{name}.npy:{name}.out.npy", *([str(pitch)] if kernel.grid != ONE_BLOCK else [])]
             self.expected[name] = buffer.number, final
         (folder / "kernel.mlir").write_text(str(kernel))
 
@@ -101,8 +101,8 @@ class Trial:
                 file, options = self.sabotaged_ptx(file, setup.machine, setup.sabotage), ["--device=sim"]
             if is_gpu(setup.machine):
                 options += [f"--seed={setup.schedule}", f"--opt-level={setup.opt_level}"]
-            self.run("tile-run", file, *options, "--grid=1", "--", *self.arguments)
-            self.compare()
+            grid = ",".join(map(str, self.grid))
+            self.compare(self.run("tile-run", file, *options, f"--grid={grid}", "--", *self.arguments))
         except Failed as failed:
             return Failure(str(failed))
         return None
@@ -137,7 +137,7 @@ class Trial:
             edit("kernel.ptx")
         return "kernel.ptx"
 
-    def run(self, *command: str) -> None:
+    def run(self, *command: str) -> str:
         with (self.folder / "command").open("a") as script:
             print(*map("=".join, POISONED_HEAP.items()), shlex.join(command), file=script)
         # A reproducer then goes where the rest of the trial is.
@@ -150,8 +150,11 @@ class Trial:
             raise Failed(f"{command[0]} does not end") from None
         if done.returncode:
             raise Failed(done.stderr or f"{command[0]} ends with status {done.returncode}")
+        return done.stdout
 
-    def compare(self) -> None:
+    def compare(self, printed: str) -> None:
+        if (lines := sorted(printed.splitlines())) != self.printed:
+            raise Failed(f"wrong answer\nprinted  {lines}\nexpected {self.printed}")
         for name, (number, right) in self.expected.items():
             found = number.decode(np.load(output := self.folder / f"{name}.out.npy"))
             wrong = np.flatnonzero((found != right) & ~(np.isnan(found) & np.isnan(right)))

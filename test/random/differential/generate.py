@@ -8,7 +8,7 @@ from .accesses import make_token, store
 from .builder import Builder
 from .control import loop, statements
 from .elements import F32, I32, Undefined
-from .interpreter import final_memory
+from .interpreter import final_memories
 from .ir import Kernel, Value
 from .places import place, whole_place
 from .rewrite import without_dead_ops
@@ -39,14 +39,14 @@ def draft(g: Builder) -> Kernel:
             continue
         if g.chance(0.5) or not g.attempt(partial(observe, value=value, anywhere=True)):
             observe(g, value, anywhere=False)
-    return Kernel(without_dead_ops(g.scope.ops), hints(g))
+    return Kernel(without_dead_ops(g.scope.ops), hints(g), g.grid)
 
 
 def generate(seed: int) -> Kernel:
     for attempt in count():
         with suppress(Undefined):
             kernel = draft(Builder(seed * 100 + attempt))
-            final_memory(kernel.ops, weakens_promises=True)
+            final_memories(kernel, weakens_promises=True)
             if kernel.parameters:
                 return kernel
     raise AssertionError

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .elements import Undefined, require
-from .ir import Buffer, Op, Region, Value
+from .ir import Buffer, Kernel, Op, Region, Value
 from .memory import Memory
 
 MAX_TRIPS = 40
@@ -18,9 +18,9 @@ class Exit(Exception):
 
 
 class Interpreter:
-    def __init__(self, weakens_promises: bool = False) -> None:
+    def __init__(self, memory: Memory, weakens_promises: bool) -> None:
         self.values: dict[Value, Any] = {}
-        self.memory = Memory()
+        self.memory = memory
         self.weakens_promises = weakens_promises
 
     def get(self, value: Value) -> Any:
@@ -70,7 +70,11 @@ class Interpreter:
         return carried
 
 
-def final_memory(ops: list[Op], weakens_promises: bool = False) -> Memory:
-    interpreter = Interpreter(weakens_promises)
-    interpreter.region(Region([], ops), [], ["return"])
-    return interpreter.memory
+def final_memories(kernel: Kernel, weakens_promises: bool = False) -> list[Memory]:
+    """One for each block."""
+    memories = []
+    for block in np.ndindex(kernel.grid):
+        interpreter = Interpreter(Memory(grid=kernel.grid, block=block), weakens_promises)
+        interpreter.region(Region([], kernel.ops), [], ["return"])
+        memories.append(interpreter.memory)
+    return memories

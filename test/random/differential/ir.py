@@ -9,6 +9,7 @@ from typing import Any
 from .elements import Number
 
 Shape = tuple[int, ...]
+ONE_BLOCK = (1, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -95,12 +96,17 @@ class Op:
     promise: Promise | None = None
     regions: list[Region] = field(default_factory=list)
     writes: bool = False
+    # What the op needs in the module.
+    declaration: str = ""
 
 
 @dataclass
 class Kernel:
+    """With several blocks, a pitch follows each pointer parameter, and each block moves on by it before `ops` run."""
+
     ops: list[Op]
     hints: str
+    grid: Shape = ONE_BLOCK
 
     @property
     def parameters(self) -> list[Value]:
@@ -109,9 +115,31 @@ class Kernel:
 
     def __str__(self) -> str:
         printer = Printer()
-        signature = ", ".join(f"{printer.name(value)}: {value.type}" for value in self.parameters)
-        entry = [f"entry @kernel({signature}){self.hints} {{", *printer.block(self.ops), "}"]
-        return "\n".join(["cuda_tile.module @random {", *(f"  {line}" for line in entry), "}", ""])
+        signature, prologue = [], [] if self.grid == ONE_BLOCK else list(BLOCK_NUMBER)
+        for value in self.parameters:
+            name = printer.name(value)
+            if prologue and value.tile.is_pointer:
+                signature += [f"{name}_all: {value.type}", f"{name}_pitch: tile<i32>"]
+                prologue += [
+                    f"{name}_start = muli %block, {name}_pitch : tile<i32>",
+                    f"{name} = offset {name}_all, {name}_start : {value.type}, tile<i32> -> {value.type}",
+                ]
+            else:
+                signature.append(f"{name}: {value.type}")
+        body = [*(f"  {line}" for line in prologue), *printer.block(self.ops)]
+        declarations = [op.declaration for op in walk(self.ops) if op.declaration]
+        module = [*declarations, f"entry @kernel({', '.join(signature)}){self.hints} {{", *body, "}"]
+        return "\n".join(["cuda_tile.module @random {", *(f"  {line}" for line in module), "}", ""])
+
+
+BLOCK_NUMBER = (
+    "%x, %y, %z = get_tile_block_id : tile<i32>",
+    "%xs, %ys, %zs = get_num_tile_blocks : tile<i32>",
+    "%plane = muli %x, %ys : tile<i32>",
+    "%row = addi %plane, %y : tile<i32>",
+    "%first = muli %row, %zs : tile<i32>",
+    "%block = addi %first, %z : tile<i32>",
+)
 
 
 def walk(ops: Sequence[Op]) -> Iterator[Op]:

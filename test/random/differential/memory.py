@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .elements import Array, require
-from .ir import Buffer
+from .ir import ONE_BLOCK, Buffer, Shape
 
 # A pointer is its buffer's identity, then this many bits that hold a signed offset in bytes.
 OFFSET_BITS = 40
 MAX_ELEMENTS = 1 << 19
+# No `assume` says more of a pointer.
+ALIGNMENT = 128
 
 
 def initial_elements(buffer: Buffer, count: int) -> Array:
@@ -36,13 +38,16 @@ class Contents:
 
 @dataclass
 class Memory:
-    """A token is the set of the accesses that it waits for, as the bits of an integer."""
+    """What one block sees. A token is the set of the accesses that it waits for, as the bits of an integer."""
 
     contents: dict[int, Contents] = field(default_factory=dict)
     access_count: int = 0
+    printed: tuple[str, ...] = ()
+    grid: Shape = ONE_BLOCK
+    block: Shape = (0, 0, 0)
 
     def copy(self) -> "Memory":
-        return Memory(dict(self.contents), self.access_count)
+        return replace(self, contents=dict(self.contents))
 
     def address(self, buffer: Buffer) -> Array:
         if buffer.identity not in self.contents:
@@ -80,6 +85,21 @@ class Memory:
         require(are_distinct(places), "two stores to one element")
         elements[places] = values[mask]
         return token
+
+
+def side_by_side(buffer: Buffer, blocks: list[Memory]) -> tuple[Array, Array, int]:
+    """The whole buffer before and after, and its pitch. Blocks share one that none writes, at a pitch of 0."""
+    parts = [block.contents.get(buffer.identity) or Contents(buffer, initial_elements(buffer, 1)) for block in blocks]
+    longest = max(len(part.elements) for part in parts)
+    if not any(access.writes for part in parts for access in part.accesses):
+        return (same := initial_elements(buffer, longest)), same, 0
+    pitch = -(-longest // ALIGNMENT) * ALIGNMENT
+    length = pitch * (len(parts) - 1) + len(parts[-1].elements)
+    initial = np.resize(initial_elements(buffer, pitch), length)
+    final = initial.copy()
+    for position, part in enumerate(parts):
+        final[position * pitch :][: len(part.elements)] = part.elements
+    return initial, final, pitch
 
 
 def are_distinct(places: Array) -> bool:

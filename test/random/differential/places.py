@@ -12,7 +12,8 @@ from .arithmetic import COMPARISONS, binary, cast, compare, constant, iota, offs
 from .assumptions import assume
 from .builder import Builder, Index
 from .elements import I1, I8, I16, I32, I64, Number, require
-from .ir import Op, Shape, Tile, Value
+from .ir import ONE_BLOCK, Op, Shape, Tile, Value
+from .memory import Memory
 from .shapes import along, broadcast, cat, extract, insert, permute, reshape
 
 
@@ -28,10 +29,22 @@ def splat(g: Builder, tile: Tile, value: int) -> Value:
     return constant(g, tile, value) if g.chance(0.5) else broadcast(g, scalar(g, value, tile.number), tile.shape)
 
 
+def grid_index(g: Builder) -> Index:
+    """The block's position along one axis of the grid, or that axis's length."""
+    axis, is_position = g.one_of(g.grid.index(max(g.grid)), g.between(0, 2)), g.chance(0.8)
+
+    def meaning(memory: Memory) -> list[Any]:
+        return [np.array(each) for each in (memory.block if is_position else memory.grid)]
+
+    text = f"{'get_tile_block_id' if is_position else 'get_num_tile_blocks'} : tile<i32>"
+    return Index(g.add(Op(text, [], [Value(Tile((), I32)) for _ in g.grid], meaning))[axis], g.grid[axis] - is_position)
+
+
 def index(g: Builder, limit: int) -> Index:
-    """A scalar from 0 to `limit`, which often changes from trip to trip."""
-    if g.scope.counters and g.chance(0.6):
-        counter = g.one_of(g.scope.counters[-1], *g.scope.counters)
+    """A scalar from 0 to `limit`, which often changes from trip to trip, or from block to block."""
+    by_trip = bool(g.scope.counters) and g.chance(0.6)
+    if by_trip or (g.grid != ONE_BLOCK and g.chance(0.4)):
+        counter = g.one_of(g.scope.counters[-1], *g.scope.counters) if by_trip else grid_index(g)
         if counter.limit <= limit:
             return counter
         return Index(signed_binary(g, "remi", "signed", counter.value, scalar(g, limit + 1)), limit)
@@ -103,6 +116,8 @@ def bound(g: Builder, indices: Value) -> Value:
 
 def condition(g: Builder) -> Value:
     counters = g.scope.counters
+    if g.grid != ONE_BLOCK and g.chance(0.3):
+        return bound(g, grid_index(g).value)
     return bound(g, g.one_of(*counters).value if counters and g.chance(0.8) else Value(Tile((), I32), g.between(0, 9)))
 
 
@@ -175,8 +190,8 @@ def pointer_place(g: Builder, buffer: Value, shape: Shape, is_injective: bool) -
     pointers = broadcast(g, base, built)
     for term in terms:
         pointers = offset(g, pointers, assume(g, term) if g.chance(0.1) else term)
-    if g.chance(0.05):
-        pointers = through_addresses(g, pointers)
+    if g.chance(0.08):
+        pointers = g.one_of(through_addresses, through_bytes)(g, pointers)
     if g.chance(0.2):
         pointers = assume(g, pointers)
     operands = [pointers]
@@ -194,6 +209,14 @@ def through_addresses(g: Builder, pointers: Value) -> Value:
     distance = g.one_of(0, 1, 4, 16) * tile.number.bytes
     text = f"$r0_address = ptr_to_int $0 : {tile} -> {whole}\n$r0_moved = addi $r0_address, $1 : {whole}\n"
     text += f"$r0 = int_to_ptr $r0_moved : {whole} -> {tile}"
+    return g.pure(text, [pointers, splat(g, whole, distance)], tile, np.add)
+
+
+def through_bytes(g: Builder, pointers: Value) -> Value:
+    tile, raw, whole = pointers.tile, Tile(pointers.shape, I8, is_pointer=True), pointers.tile.of(I32)
+    distance = g.one_of(0, 1, 4, 16) * tile.number.bytes
+    text = f"$r0_raw = ptr_to_ptr $0 : {tile} -> {raw}\n$r0_moved = offset $r0_raw, $1 : {raw}, {whole} -> {raw}\n"
+    text += f"$r0 = ptr_to_ptr $r0_moved : {raw} -> {tile}"
     return g.pure(text, [pointers, splat(g, whole, distance)], tile, np.add)
 
 

@@ -21,9 +21,9 @@ def rewritten(ops: list[Op], edit: Callable[[Op], list[Op] | None], values: Mapp
 def is_needed(op: Op, used: set[Value]) -> bool:
     if op.regions:
         kept = ("return", "break", "continue") if op.text == "if" else ("return",)
-        if any(inner.writes or inner.text in kept for inner in walk([op])):
+        if any(inner.writes or inner.text in kept or (inner.meaning and not inner.results) for inner in walk([op])):
             return True
-    return op.writes or (op.meaning is None and not op.regions) or not used.isdisjoint(op.results)
+    return op.writes or not (op.results or op.regions) or not used.isdisjoint(op.results)
 
 
 def without_dead_ops(ops: list[Op], used: set[Value] | None = None) -> list[Op]:

@@ -12,7 +12,7 @@ from .arithmetic import constant
 from .builder import Builder
 from .elements import Undefined
 from .generate import observe
-from .ir import TOKEN, Kernel, Op, Region, Tile, Value, walk
+from .ir import ONE_BLOCK, TOKEN, Kernel, Op, Region, Tile, Value, walk
 from .places import whole_place
 from .rewrite import rewritten, without_dead_ops
 
@@ -21,7 +21,8 @@ Edit = tuple[list[Op], dict[Value, Value]]
 
 
 def size(kernel: Kernel) -> int:
-    return sum(2 + len(op.operands) + 10 * len(op.regions) for op in walk(kernel.ops)) + bool(kernel.hints)
+    extras = bool(kernel.hints) + (kernel.grid != ONE_BLOCK)
+    return sum(2 + len(op.operands) + 10 * len(op.regions) for op in walk(kernel.ops)) + extras
 
 
 class Shrinker:
@@ -98,6 +99,8 @@ class Shrinker:
             yield from branch_edits(op)
         elif op.regions:
             yield from loop_edits(op)
+        elif op.meaning and not op.results:
+            yield [], {}
         else:
             for value in op.results:
                 yield from self.stand_ins(op, value)
@@ -177,6 +180,7 @@ def is_closed(kernel: Kernel) -> bool:
 def shrink(kernel: Kernel, fails: Callable[[Kernel], bool], seconds: float) -> Kernel:
     shrinker = Shrinker(kernel, lambda smaller: is_closed(smaller) and fails(smaller), seconds)
     shrinker.accepts(replace(kernel, hints=""))
+    shrinker.accepts(replace(shrinker.best, grid=ONE_BLOCK))
     shrinker.drop_stores()
     shrinker.cut_short()
     before = None

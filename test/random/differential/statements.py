@@ -8,7 +8,9 @@ from .accesses import UPDATES
 from .arithmetic import binary, cast, compare, computable, constant, reinterpret, select, signed_binary, unary
 from .builder import Builder
 from .collectives import aggregate
+from .effects import assert_true, pass_token, show
 from .elements import ARITHMETIC_FLOATS, E2M1, E4M3, F32, F64, I1, I4, I8, I32, I64, INTEGERS, STORAGE_FLOATS, require
+from .functions import math_function
 from .ir import Tile, Value
 from .places import place, pointer_place, whole_place
 from .products import factor, four_bit_product, initial_sum, multiply, random_product
@@ -230,4 +232,8 @@ STRAIGHT: dict[Statement, float] = {
     store: 2.5,
     stencil: 1.5,
     atomic: 1,
+    math_function: 1.5,
+    show: 0.3,
+    assert_true: 0.2,
+    pass_token: 0.5,
 }

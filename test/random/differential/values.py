@@ -11,7 +11,7 @@ from .builder import SMALL, Builder
 from .collectives import aggregate
 from .elements import I1, I32, I64, Number
 from .ir import Shape, Tile, Value
-from .places import index, place
+from .places import index, place, whole_place
 from .shapes import broadcast, cat, extract, permute, reshape
 
 
@@ -35,7 +35,10 @@ def source(g: Builder, number: Number) -> Value:
 
 
 def fresh(g: Builder, tile: Tile) -> Value:
-    kind = g.weighted({"load": 12, "table": 1 if tile.size <= 256 else 0, "splat": 0.5, "iota": 0.5})
+    is_short = tile.size <= 256
+    kind = g.weighted({"load": 12, "table": is_short, "global": is_short / 2, "splat": 0.5, "iota": 0.5})
+    if kind == "global":
+        return accesses.load(g, whole_place(g, accesses.global_table(g, tile), tile.shape), make_token(g))[0]
     if kind == "load":
         buffer = source(g, tile.number)
         return load_from(g, buffer, place(g, buffer, tile.shape, "load"))
