@@ -1,4 +1,4 @@
-use std::{io, path::PathBuf};
+use std::{ffi::OsString, io, path::PathBuf};
 
 const INSTALL: &str = "`pip install nvidia-cuda-nvcc nvidia-nvvm` in the active virtual environment";
 
@@ -20,6 +20,10 @@ pub enum Error {
     NotInstalled { name: &'static str, variable: &'static str },
     #[error("{variable} names {}, which is not a file", path.display())]
     BadVariable { variable: &'static str, path: PathBuf },
+    #[error("{variable} must be a whole number from 1 to 4294967295, not {text:?}")]
+    BadAllowance { variable: &'static str, text: OsString },
+    #[error("ptxas needs over {amount} for {subject}; use smaller tiles or a loop, or raise {variable}")]
+    TooCostly { amount: String, subject: String, variable: &'static str },
     #[error("{} is not a usable libdevice: {reason}", path.display())]
     BadLibdevice { path: PathBuf, reason: String },
     #[error("cannot run {}: {source}", path.display())]

@@ -2,48 +2,130 @@
 
 use crate::{Error, Options, toolkit};
 use object::{Endianness, read::elf::ElfFile64};
-use std::{env, fmt::Display, fs, io, path::Path, process::Command};
+use rustix::{
+    fs::{MemfdFlags, memfd_create},
+    process::{Pid, Resource, Rlimit, Signal, getrlimit, prlimit},
+};
+use std::{
+    env,
+    fs::File,
+    io::{self, Seek, Write},
+    os::unix::process::ExitStatusExt,
+    path::Path,
+    process::{Command, Output, Stdio},
+};
 use tilec_dialect::stage;
+
+// With no file on disk, a compile that is killed leaves none.
+const INPUT: &str = "/dev/fd/0";
+const OUTPUT: &str = "/dev/fd/1";
+
+/// What ptxas may take for each kernel. Its needs grow faster than a kernel's length, at any level and unpredictably.
+struct Allowance {
+    resource: Resource,
+    variable: &'static str,
+    default: u32,
+    unit: &'static str,
+    /// A unit, as the operating system counts.
+    scale: u64,
+}
+
+const TIME: Allowance = Allowance {
+    resource: Resource::Cpu,
+    variable: "TILEC_PTXAS_SECONDS",
+    default: 20,
+    unit: "s of CPU time",
+    scale: 1,
+};
+const MEMORY: Allowance = Allowance {
+    resource: Resource::Data,
+    variable: "TILEC_PTXAS_MIB",
+    default: 3072,
+    unit: "MiB of memory",
+    scale: 1 << 20,
+};
+
+impl Allowance {
+    fn units(&self) -> Result<u32, Error> {
+        let Some(text) = env::var_os(self.variable).filter(|text| !text.is_empty()) else { return Ok(self.default) };
+        let units = text.to_str().and_then(|text| text.trim().parse().ok()).filter(|&units| units > 0);
+        units.ok_or(Error::BadAllowance { variable: self.variable, text })
+    }
+
+    /// For a whole module, and no more than this process has.
+    fn limit(&self, kernels: &[&str]) -> Result<Rlimit, Error> {
+        let units = self.units()?.saturating_mul(kernels.len().max(1).try_into().unwrap_or(u32::MAX));
+        let own = getrlimit(self.resource);
+        Ok(Rlimit { current: Some((u64::from(units) * self.scale).min(own.current.unwrap_or(u64::MAX))), ..own })
+    }
+
+    fn exceeded(&self, limit: Rlimit, kernels: &[&str]) -> Error {
+        let subject = match kernels {
+            [only] => format!("the kernel '{only}'"),
+            _ => format!("the module's {} kernels", kernels.len()),
+        };
+        let amount = format!("{} {}", limit.current.unwrap_or_default() / self.scale, self.unit);
+        Error::TooCostly { amount, subject, variable: self.variable }
+    }
+}
 
 /// `options.target` may be a later GPU than the one that `ptx` was emitted for.
 pub fn assemble(ptx: &str, options: &Options) -> Result<Vec<u8>, Error> {
     stage::enter("ptxas");
     let path = toolkit::find_ptxas()?;
-    match run(&path, ptx, options) {
-        Ok(Ok(cubin)) => Ok(cubin),
-        Ok(Err(reason)) => Err(Error::Ptxas { path, reason }),
-        Err(source) => Err(Error::CannotRunPtxas { path, source }),
+    let kernels: Vec<_> = ptx.split(".entry ").skip(1).filter_map(|rest| rest.split(['(', '\n']).next()).collect();
+    let (time, memory) = (TIME.limit(&kernels)?, MEMORY.limit(&kernels)?);
+    let no_core_file = (Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    let limits = [no_core_file, (TIME.resource, time), (MEMORY.resource, memory)];
+    let output = match run(&path, ptx, options, kernels.len() > 1, limits) {
+        Ok(output) => output,
+        Err(source) => return Err(Error::CannotRunPtxas { path, source }),
+    };
+    let log = String::from_utf8_lossy(&output.stderr).replace(INPUT, "input");
+    if output.status.success() {
+        // A cubin ends in its tables of sections and segments.
+        return match ElfFile64::<Endianness>::parse(output.stdout.as_slice()) {
+            Ok(_) => Ok(output.stdout),
+            Err(_) => Err(Error::CannotRunPtxas { path, source: io::Error::other("its output is not a whole cubin") }),
+        };
     }
+    if output.status.signal() == Some(Signal::XCPU.as_raw()) {
+        return Err(TIME.exceeded(time, &kernels));
+    }
+    if log.contains("Memory allocation failure") || log.contains("bad_alloc") {
+        return Err(MEMORY.exceeded(memory, &kernels));
+    }
+    let first_error = log.lines().find(|line| !line.contains("warning"));
+    Err(Error::Ptxas { path, reason: first_error.map_or_else(|| output.status.to_string(), str::to_owned) })
 }
 
-fn in_temporary_folder(reason: impl Display) -> io::Error {
-    io::Error::other(format!("in the temporary folder {}: {reason}", env::temp_dir().display()))
-}
-
-fn run(ptxas: &Path, ptx: &str, options: &Options) -> io::Result<Result<Vec<u8>, String>> {
-    let folder = tempfile::tempdir().map_err(in_temporary_folder)?;
-    fs::write(folder.path().join("kernel.ptx"), ptx).map_err(in_temporary_folder)?;
-    // With relative names, the cubin does not depend on the temporary folder's.
-    let output = Command::new(std::path::absolute(ptxas)?)
-        .current_dir(folder.path())
-        .args(["kernel.ptx", "-o", "kernel.cubin", "--gpu-name", options.target.assembler_name()])
+fn run(
+    ptxas: &Path,
+    ptx: &str,
+    options: &Options,
+    has_several_kernels: bool,
+    limits: [(Resource, Rlimit); 3],
+) -> io::Result<Output> {
+    let mut input = File::from(memfd_create("ptx", MemfdFlags::CLOEXEC)?);
+    input.write_all(ptx.as_bytes())?;
+    input.rewind()?;
+    let child = Command::new(ptxas)
+        .args([INPUT, "-o", OUTPUT, "--gpu-name", options.target.assembler_name()])
         .arg(format!("-O{}", options.opt_level))
         // A product and a sum are fused only where the kernel asks for `fma`.
         .arg("--fmad=false")
         .args(options.target.ptxas_flags())
         // Kernels are then assembled on all cores, to the same code.
-        .args(ptx.matches(".entry ").nth(1).map(|_| "--split-compile=0"))
+        .args(has_several_kernels.then_some("--split-compile=0"))
         .args(options.line_info.then_some("--generate-line-info"))
-        .output()?;
-    if output.status.success() {
-        // ptxas ignores errors in writing. A cubin ends in its tables of sections and segments.
-        let cubin = fs::read(folder.path().join("kernel.cubin"))?;
-        return match ElfFile64::<Endianness>::parse(cubin.as_slice()) {
-            Ok(_) => Ok(Ok(cubin)),
-            Err(_) => Err(in_temporary_folder("it left its cubin unfinished, as when there is no room")),
-        };
+        .stdin(input)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    // Setting them before it starts would take a `fork`, which is slow in a large process.
+    for (resource, limit) in limits {
+        // It fails if ptxas has ended already, or in a sandbox that keeps limits to itself.
+        _ = prlimit(Some(Pid::from_child(&child)), resource, limit);
     }
-    let log = String::from_utf8_lossy(&output.stderr);
-    let first_error = log.lines().find(|line| !line.contains("warning"));
-    Ok(Err(first_error.map_or_else(|| output.status.to_string(), str::to_owned)))
+    child.wait_with_output()
 }
