@@ -22,8 +22,13 @@ pub struct Backend(pub TargetMachine);
 
 impl Backend {
     /// The target must be initialized, and must know `cpu` and `features`.
-    pub fn new(triple: &str, cpu: &str, features: &str, relocations: RelocMode) -> Result<Self, Error> {
-        let level = OptimizationLevel::Default;
+    pub fn new(
+        triple: &str,
+        cpu: &str,
+        features: &str,
+        relocations: RelocMode,
+        level: OptimizationLevel,
+    ) -> Result<Self, Error> {
         target(triple)?
             .create_target_machine(&TargetTriple::create(triple), cpu, features, level, relocations, CodeModel::Default)
             .map(Self)
@@ -46,6 +51,11 @@ impl Backend {
         ffi::take_error().map_err(Error::Llvm)?;
         Ok(buffer.as_slice().to_vec())
     }
+}
+
+/// Of the function that has the most.
+pub fn most_blocks(module: &Module) -> u32 {
+    module.get_functions().map(|function| function.count_basic_blocks()).max().unwrap_or(0)
 }
 
 pub fn target(triple: &str) -> Result<Target, Error> {

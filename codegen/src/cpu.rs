@@ -1,18 +1,12 @@
 //! Takes a module of Tile IR to LLVM IR for a CPU.
 
-use crate::{Error, host::Machine, translate};
+use crate::{Error, effort::Effort, host::Machine, translate};
 use inkwell::{context::Context as LlvmContext, module::Module as LlvmModule};
 use melior::{Context, ir::Module};
 use tilec_dialect::root;
 use tilec_passes::Vectors;
 
 pub use tilec_passes::CpuKernel;
-
-/// The lowering has already fused, vectorized and unrolled. It leaves what an inner loop does not change to LLVM.
-const PIPELINE: &str = concat!(
-    "always-inline,function(lower-expect,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,",
-    "loop-mssa(licm),early-cse,adce,simplifycfg)",
-);
 
 /// Lowers and optimizes `module`. Each kernel's function runs the blocks `first..end` of a grid, and gives 0, or the
 /// number of an assertion that has failed. It takes eight bytes for each argument, four `i32`s that all threads share (the grid, and a zero), and scratch
@@ -31,6 +25,6 @@ pub fn to_llvm<'c, 'l>(
     }
     let llvm = translate::joined(context, modules, llvm_context)?;
     machine.adopt(&llvm);
-    machine.run_passes(&llvm, PIPELINE)?;
+    machine.run_passes(&llvm, Effort::suiting(&llvm).pipeline())?;
     Ok((llvm, kernels))
 }

@@ -1,7 +1,7 @@
 //! The calls that melior and inkwell do not wrap.
 
 use inkwell::{
-    context::Context,
+    context::{Context, ContextRef},
     llvm_sys::{
         LLVMDiagnosticSeverity,
         bit_reader::LLVMGetBitcodeModuleInContext2,
@@ -72,7 +72,7 @@ unsafe extern "C" {
 }
 
 /// Keeps these passes from running on modules of `context`, on this thread and until the next call.
-pub fn skip_passes(context: &Context, passes: &'static [&'static str]) {
+pub fn skip_passes(context: ContextRef, passes: &'static [&'static str]) {
     thread_local!(static SKIPPED: Cell<&[&str]> = const { Cell::new(&[]) });
     extern "C" fn skips(name: *const u8, length: usize) -> bool {
         // SAFETY: LLVM passes a string of that length.

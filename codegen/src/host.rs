@@ -3,9 +3,11 @@
 use crate::{
     Error,
     backend::{self, Backend},
+    effort::Effort,
     ffi::{self, Listed},
 };
 use inkwell::{
+    OptimizationLevel,
     attributes::AttributeLoc,
     module::Module,
     targets::{FileType, RelocMode, Target, TargetMachine},
@@ -50,6 +52,10 @@ impl Architecture {
             Self::X86_64 => "x86_64",
             Self::AArch64 => "aarch64",
         }
+    }
+
+    fn triple(self) -> String {
+        format!("{}-unknown-linux-gnu", self.name())
     }
 
     fn baseline(self) -> &'static str {
@@ -99,7 +105,7 @@ impl Machine {
     pub fn new(request: &Request) -> Result<Self, Error> {
         let architecture = Architecture::parse(request.target.as_deref().unwrap_or(env::consts::ARCH))?;
         architecture.initialize();
-        let (name, triple) = (architecture.name(), format!("{}-unknown-linux-gnu", architecture.name()));
+        let (name, triple) = (architecture.name(), architecture.triple());
         let target = backend::target(&triple)?;
         let knows = |listed, wanted: &str| {
             ffi::list(&target, &triple, architecture.baseline(), "", listed).iter().any(|(name, _)| name == wanted)
@@ -137,7 +143,7 @@ impl Machine {
                 )));
             }
         }
-        let backend = Backend::new(&triple, &cpu, &features, RelocMode::PIC)?;
+        let backend = Backend::new(&triple, &cpu, &features, RelocMode::PIC, OptimizationLevel::Default)?;
         Ok(Self { architecture, cpu, features, enabled, backend })
     }
 
@@ -179,7 +185,15 @@ impl Machine {
     }
 
     pub fn emit_object(&self, module: &Module) -> Result<Vec<u8>, Error> {
-        self.backend.emit(module, FileType::Object)
+        let effort = Effort::suiting(module);
+        ffi::skip_passes(module.get_context(), effort.skipped_back_end_passes());
+        match effort {
+            Effort::Least => {
+                let (triple, level) = (self.architecture.triple(), OptimizationLevel::None);
+                Backend::new(&triple, &self.cpu, &self.features, RelocMode::PIC, level)?.emit(module, FileType::Object)
+            }
+            _ => self.backend.emit(module, FileType::Object),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod backend;
 pub mod cpu;
+mod effort;
 pub mod entry;
 mod error;
 pub mod export;
@@ -71,7 +72,7 @@ fn compile<'c>(
     let llvm = translate::to_llvm(context, module, options.line_info, &llvm_context)?;
     machine.adopt(&llvm);
     libdevice::link_used_functions(&llvm, &llvm_context, &machine)?;
-    ffi::skip_passes(&llvm_context, nvptx::skipped_passes(&llvm));
+    ffi::skip_passes(llvm.get_context(), nvptx::skipped_passes(&llvm));
     machine.optimize(&llvm)?;
     emit(&machine, &llvm)
 }

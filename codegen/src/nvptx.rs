@@ -7,6 +7,7 @@ use crate::{
     ptx_syntax::escape_quotes_in_file_names,
 };
 use inkwell::{
+    OptimizationLevel,
     module::Module,
     targets::{self, FileType, RelocMode},
 };
@@ -34,7 +35,7 @@ pub fn skipped_passes(module: &Module) -> &'static [&'static str] {
         // Only in a large function, because it starts over after each change.
         "codegenprepare",
     ];
-    let is_large = module.get_functions().any(|function| function.count_basic_blocks() > MANY_BLOCKS);
+    let is_large = backend::most_blocks(module) > MANY_BLOCKS;
     &SKIPPED[..SKIPPED.len() - usize::from(!is_large)]
 }
 
@@ -47,7 +48,9 @@ impl Machine {
             targets::Target::initialize_nvptx(&backend::PARTS);
         });
         let features = format!("+ptx{}", target.ptx_version);
-        let create = || Backend::new("nvptx64-nvidia-cuda", target.chip, &features, RelocMode::Default);
+        let create = || {
+            Backend::new("nvptx64-nvidia-cuda", target.chip, &features, RelocMode::Default, OptimizationLevel::Default)
+        };
         // Shared-memory addresses take one register instead of two.
         ffi::with_llvm_flag(c"nvptx-short-ptr", create).map(Self)
     }
