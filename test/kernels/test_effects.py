@@ -95,6 +95,19 @@ def test_print_formats(tile, form, printed, machine):
     assert run(text, machine=machine).printed == printed + "\n"
 
 
+@pytest.mark.parametrize("shape", [(128,), (64, 64), (1, 2, 1, 4096), (512, 1, 1), (8, 4, 8, 2), (256, 256)])
+def test_print_of_a_large_tile(shape, machine):
+    count, tile = np.prod(shape), f"tile<{'x'.join(map(str, shape))}xi32>"
+    values = np.random.default_rng(0).integers(-99, 99, shape)
+    text = f"""entry @show(%in: tile<ptr<i32>>, %n: tile<i32>) {{
+        {pointers("from", "%in", "i32", count)}
+        %flat, %done = load_ptr_tko weak %from : tile<{count}xptr<i32>> -> tile<{count}xi32>, token
+        %tile = reshape %flat : tile<{count}xi32> -> {tile}
+        print_tko "%d: %d and %d.\\n", %n, %tile, %n : tile<i32>, {tile}, tile<i32> -> token
+    }}"""
+    assert run(text, ("i32", values.ravel()), 7, machine=machine).printed == f"7: {values.tolist()} and 7.\n"
+
+
 def test_prints_follow_their_tokens_once_for_the_block(machine):
     values = np.arange(512) * 3
     text = f"""entry @show(%in: tile<ptr<i32>>, %trips: tile<i32>) {{

@@ -121,12 +121,18 @@ impl<'c> Converter<'c> {
             Op::StoreViewTko(op) => self.store_view(at, op)?,
             Op::AtomicRedViewTko(op) => self.update_view(at, op)?,
 
-            Op::Assert(op) => {
-                at.insert(tile_gpu::ops::Assert::build(at.location, op.condition(), op.message())).outputs()
-            }
+            Op::Assert(op) => at
+                .insert(tile_gpu::ops::Assert::build(at.location, op.condition(), printable(at, op.message())?))
+                .outputs(),
             Op::PrintTko(op) => {
                 let token = op.token().unwrap_or(self.no_order);
-                vec![at.value(tile_gpu::ops::Print::build(at.location, token.r#type(), token, &op.args(), op.str()))]
+                vec![at.value(tile_gpu::ops::Print::build(
+                    at.location,
+                    token.r#type(),
+                    token,
+                    &op.args(),
+                    printable(at, op.str())?,
+                ))]
             }
 
             Op::MultimemLoadReduceViewTko(op) => self.load_multimem(at, op)?,
@@ -142,5 +148,13 @@ impl<'c> Converter<'c> {
             }
             _ => vec![at.map(&op)],
         }))
+    }
+}
+
+/// C's `printf` would stop at a zero byte.
+fn printable<'t>(at: &Cursor, text: &'t str) -> Result<&'t str, Error> {
+    match text.contains('\0') {
+        true => Err(Error::at(at.location, "this text holds a zero byte, which a kernel cannot print")),
+        false => Ok(text),
     }
 }

@@ -4,7 +4,7 @@ use super::{
     code::{Code, Kind, Scalar},
     scalar,
 };
-use itertools::chain;
+use itertools::{Itertools, chain};
 use tilec_dialect::{
     Error, Position,
     cuda_tile::Signedness::{Signed, Unsigned},
@@ -43,6 +43,24 @@ pub fn fields(op: ops::Print<'_>) -> Result<(Vec<Field<'_>>, &str), Error> {
         start = from;
     }
     tiles.next().map_or(Ok((fields, &format[start..])), |_| Err(mismatch()))
+}
+
+/// What stands before the element at `index`, after the tile's opening brackets.
+pub fn separator(tile: Shaped, index: usize) -> String {
+    let starts = |&axis: &usize| index.is_multiple_of(tile.shape[axis..].iter().product::<i64>() as usize);
+    let closed = (0..tile.shape.len()).filter(starts).count();
+    if index == 0 { String::new() } else { format!("{}, {}", "]".repeat(closed), "[".repeat(closed)) }
+}
+
+/// The address of the `separator` for an index that is known only at run time.
+pub fn varying_separator<'c>(code: &Code<'_, 'c>, tile: Shaped, index: Scalar<'c>) -> Scalar<'c> {
+    let size = 1 << tile.index_bits();
+    let periods = (0..=tile.index_bits()).map(|bits| (1 << bits, separator(tile, (1 << bits) % size)));
+    let choices = periods.dedup_by(|a, b| a.1 == b.1).map(|(period, text)| (period, code.generic(code.string(&text))));
+    let chosen = choices.reduce(|(_, shorter), (period, text)| {
+        (period, code.select(code.equals(code.masked(index, period - 1), 0), text, shorter))
+    });
+    chosen.expect("there is a period of 1").1
 }
 
 impl<'c> Field<'c> {

@@ -198,7 +198,7 @@ impl<'c> Builder<'_, 'c> {
             }
             Some(Op::Print(_)) => {
                 for (position, &tile) in inputs.iter().enumerate().filter(|(_, input)| is_wide(input)) {
-                    self.fix(op, position, self.graph.block.layout(tile));
+                    self.fix(op, position, in_runs(Shaped::of(tile).index_bits(), self.graph.block));
                 }
             }
             Some(Op::Reduce(reduce)) => {
@@ -278,4 +278,12 @@ impl<'c> Builder<'_, 'c> {
             [edge.source.node, edge.target].into_iter().dedup().for_each(|end| nodes[end].edges.push(index));
         }
     }
+}
+
+/// Each thread in turn has a run of elements, which it can print. The first has all of a short tile.
+fn in_runs(index_bits: usize, block: Block) -> Layout {
+    const SHORTEST_RUN_BITS: usize = 6;
+    let run_bits = index_bits.saturating_sub(block.thread_bits).max(SHORTEST_RUN_BITS);
+    let threads = (run_bits..).take(block.thread_bits).map(|bit| if bit < index_bits { 1 << bit } else { 0 });
+    Layout::new(index_bits, threads)
 }

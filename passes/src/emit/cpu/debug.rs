@@ -7,7 +7,6 @@ use crate::emit::{
 };
 use tilec_dialect::{
     Error,
-    cuda_tile::Signedness::Unsigned,
     tile_gpu::{Shaped, ops},
 };
 
@@ -67,17 +66,9 @@ impl<'c> Worker<'_, 'c> {
         let [opening, closing] = ["[", "]"].map(|bracket| bracket.repeat(tile.shape.len()));
         self.printf(&(field.before.to_owned() + &opening), &[]);
         self.each_element(field.tile, |index| {
-            let position = index.first(code);
-            let starts = |axis: usize| {
-                code.equals(code.masked(position, tile.shape[axis..].iter().product::<i64>() as u64 - 1), 0)
-            };
-            let count = |sum, axis| code.add(sum, code.resize(starts(axis), Kind::I32, Unsigned));
-            let closed = (0..tile.shape.len()).fold(Scalar::int(0), count);
-            code.when(code.not(code.equals(position, 0)), || {
-                self.printf("%.*s, %.*s", &[closed, code.string(&closing), closed, code.string(&opening)])
-            });
+            let separator = format::varying_separator(code, tile, index.first(code));
             let (conversion, argument) = field.argument(code, self.evaluate(field.tile, index), tile.element());
-            self.printf(&conversion, &[argument]);
+            self.printf(&format!("%s{conversion}"), &[separator, argument]);
         });
         self.printf(&closing, &[]);
     }

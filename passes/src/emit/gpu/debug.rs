@@ -3,16 +3,20 @@
 use super::thread::Thread;
 use crate::emit::{
     code::{Kind, Scalar},
-    format,
+    format::{self, Field},
 };
-use itertools::Itertools;
+use itertools::chain;
 use tilec_dialect::{
     Error, Position,
+    cuda_tile::Signedness::Unsigned,
     tile_gpu::{Shaped, ops},
 };
 
 /// `vprintf` takes no more.
 const MAX_ARGUMENTS: usize = 32;
+
+/// Part of a format, and the argument of its conversion if it has one.
+type Piece<'c> = (String, Option<Scalar<'c>>);
 
 impl<'c> Thread<'_, 'c> {
     fn string(&self, text: &str) -> Scalar<'c> {
@@ -47,35 +51,55 @@ impl<'c> Thread<'_, 'c> {
     }
 
     pub fn print(&self, op: ops::Print<'c>) -> Result<(), Error> {
-        let (operands, end) = format::fields(op)?;
-        self.code.in_place(|| {
-            self.code.when(self.is_first(), || {
-                let mut fields = Vec::new();
-                let mut text = String::new();
-                for operand in &operands {
-                    let shaped = Shaped::of(operand.tile);
-                    text += operand.before;
-                    text += &"[".repeat(shaped.shape.len());
-                    for (index, &element) in self.get(operand.tile).iter().enumerate() {
-                        let closed = (0..shaped.shape.len())
-                            .filter(|&axis| index % shaped.shape[axis..].iter().product::<i64>() as usize == 0)
-                            .count();
-                        if index > 0 {
-                            text += &format!("{}, {}", "]".repeat(closed), "[".repeat(closed));
-                        }
-                        let (conversion, argument) = operand.argument(&self.code, element, shaped.element());
-                        fields.push((std::mem::take(&mut text) + &conversion, Some(argument)));
-                    }
-                    text += &"]".repeat(shaped.shape.len());
+        let (code, (fields, end)) = (&self.code, format::fields(op)?);
+        let print_as_first = |pieces: Vec<Piece<'c>>| code.when(self.is_first(), || self.print_pieces(pieces));
+        code.in_place(|| {
+            let mut pending = Vec::new();
+            for field in &fields {
+                let (tile, layout) = (Shaped::of(field.tile), self.block.layout(field.tile));
+                pending.push((field.before.to_owned() + &"[".repeat(tile.shape.len()), None));
+                if layout.threads.support() == 0 {
+                    pending.extend(self.own_run(field));
+                } else {
+                    print_as_first(std::mem::take(&mut pending));
+                    code.for_each(1 << layout.threads.rank(), |turn| {
+                        let turn = code.resize(turn, Kind::I32, Unsigned);
+                        code.when(code.equals(code.xor(self.number, turn), 0), || {
+                            let separator = format::varying_separator(code, tile, code.linear(turn, &layout.threads));
+                            self.print_pieces(chain([("%s".into(), Some(separator))], self.own_run(field)).collect());
+                        });
+                        self.barrier();
+                    });
                 }
-                fields.push((text + end, None));
-                for fields in fields.chunks(MAX_ARGUMENTS) {
-                    let arguments = fields.iter().filter_map(|&(_, argument)| argument).collect_vec();
-                    self.vprintf(&fields.iter().map(|(text, _)| text).join(""), &arguments);
-                }
-            })
+                pending.push(("]".repeat(tile.shape.len()), None));
+            }
+            pending.push((end.into(), None));
+            print_as_first(pending);
         });
         Ok(())
+    }
+
+    /// This thread's elements of a printed tile, which are consecutive.
+    fn own_run(&self, field: &Field<'c>) -> Vec<Piece<'c>> {
+        let tile = Shaped::of(field.tile);
+        let piece = |(index, &element)| {
+            let (conversion, argument) = field.argument(&self.code, element, tile.element());
+            (format::separator(tile, index) + &conversion, Some(argument))
+        };
+        self.get(field.tile).iter().enumerate().map(piece).collect()
+    }
+
+    /// In as few calls as it can, since other blocks' text may come between them.
+    fn print_pieces(&self, pieces: Vec<Piece<'c>>) {
+        let (mut format, mut arguments) = (String::new(), Vec::new());
+        for (text, argument) in pieces {
+            if argument.is_some() && arguments.len() == MAX_ARGUMENTS {
+                self.vprintf(&std::mem::take(&mut format), &std::mem::take(&mut arguments));
+            }
+            format += &text;
+            arguments.extend(argument);
+        }
+        self.vprintf(&format, &arguments);
     }
 
     /// Each argument has eight bytes.
