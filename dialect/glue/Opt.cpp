@@ -14,7 +14,6 @@
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
@@ -34,53 +33,6 @@ bool fail(const Twine &message) {
   return false;
 }
 
-/// Writes beside a file and then replaces it. A pipe or device is written to.
-bool writeWhole(StringRef name, function_ref<bool(raw_ostream &)> write) {
-  namespace fs = llvm::sys::fs;
-  auto refuse = [&](std::error_code error) {
-    return fail("cannot write '" + name + "': " + error.message());
-  };
-  auto finish = [&](llvm::raw_fd_ostream &out, bool written) {
-    out.flush();
-    std::error_code error = out.error();
-    out.clear_error();
-    return error ? refuse(error) : written;
-  };
-  SmallString<128> path(name);
-  fs::file_status old;
-  bool exists = !fs::status(name, old);
-  std::error_code error;
-  // The file behind a descriptor may be a log that the shell appends to.
-  bool isDescriptor = name == "/dev/stdout" || name == "/dev/stderr" ||
-                      path.starts_with("/dev/fd/") ||
-                      path.starts_with("/proc/");
-  if (exists && (isDescriptor || !fs::is_regular_file(old))) {
-    llvm::raw_fd_ostream out(name, error, fs::OF_Append);
-    return error ? refuse(error) : finish(out, write(out));
-  }
-  if (exists && ((error = fs::access(name, fs::AccessMode::Write)) ||
-                 (error = fs::real_path(name, path))))
-    return refuse(error);
-  // A crash would leave a staged file behind, so it is made last.
-  SmallString<0> text;
-  llvm::raw_svector_ostream buffer(text);
-  if (!write(buffer))
-    return false;
-  llvm::Expected<fs::TempFile> staged = fs::TempFile::create(
-      path + ".%%%%%%",
-      exists ? old.permissions() : fs::all_read | fs::all_write);
-  if (!staged)
-    return refuse(llvm::errorToErrorCode(staged.takeError()));
-  if (exists)
-    fs::setPermissions(staged->FD, old.permissions());
-  llvm::raw_fd_ostream out(staged->FD, /*shouldClose=*/false);
-  out << text;
-  bool written = finish(out, true);
-  error =
-      llvm::errorToErrorCode(written ? staged->keep(path) : staged->discard());
-  return error ? refuse(error) : written;
-}
-
 ParseResult readModule(llvm::MemoryBufferRef bytecode, OperationState &state) {
   MlirOperation read;
   std::string message;
@@ -95,9 +47,11 @@ ParseResult readModule(llvm::MemoryBufferRef bytecode, OperationState &state) {
   return success();
 }
 
+using WriteFile = bool (*)(MlirStringRef path, MlirStringRef bytes);
+
 } // namespace
 
-extern "C" bool tilec_opt_main(int argc, char **argv) {
+extern "C" bool tilec_opt_main(int argc, char **argv, WriteFile writeFile) {
   static llvm::cl::opt<bool> warnOfHints(
       "Wunsupported-hints", llvm::cl::desc("Warn of bad optimization hints"));
   static llvm::cl::opt<bool> refuseHints(
@@ -167,5 +121,8 @@ extern "C" bool tilec_opt_main(int argc, char **argv) {
   };
   if (outputName == "-")
     return run(llvm::outs());
-  return writeWhole(outputName, run);
+  SmallVector<char, 0> text;
+  llvm::raw_svector_ostream buffer(text);
+  return run(buffer) &&
+         writeFile(wrap(StringRef(outputName)), wrap(buffer.str()));
 }

@@ -53,8 +53,9 @@ impl Gpu {
             let launched = driver::ctx::set_current(context)
                 .map_err(failed_to("create a context"))
                 .and_then(|()| launch_cubin(&cubin, kernel, grid, arguments));
-            launched.and(driver::primary_ctx::release(self.device).map_err(failed_to("release the context")))
+            launched.and(driver::primary_ctx::release(self.device).map_err(failed_to("release the context")))?;
         }
+        crate::printed::check_written()
     }
 }
 

@@ -27,6 +27,8 @@ pub enum Error {
     NoBlockSize(String),
     #[error("{0}")]
     Assertion(String),
+    #[error("cannot print: standard output is closed or full")]
+    CannotPrint,
     #[error("cannot allocate {bytes} bytes")]
     NoMemory { bytes: usize },
     #[error("cannot start threads: {0}")]

@@ -1,6 +1,6 @@
 //! A CPU launch on arrays from files. Each lies between unmapped gaps, so that a stray access stops the kernel.
 
-use crate::{Arguments, CpuKernel, Error};
+use crate::{Arguments, CpuKernel, Error, printed};
 use region::{Allocation, Protection};
 use std::slice;
 use tilec_dialect::stage;
@@ -52,5 +52,5 @@ pub fn run_on_cpu(kernel: &CpuKernel, grid: [u32; 3], arguments: &mut Arguments)
     for (buffer, mut copy) in arguments.buffers.iter_mut().zip(copies) {
         buffer.array.data().copy_from_slice(copy.bytes());
     }
-    Ok(())
+    printed::check_written()
 }

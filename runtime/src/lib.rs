@@ -8,6 +8,7 @@ mod error;
 mod guarded;
 mod kernel;
 mod number;
+mod printed;
 mod sim;
 mod threads;
 

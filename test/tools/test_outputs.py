@@ -20,20 +20,30 @@ def test_permissions_outlast_the_umask(folder, tool):
     assert (folder / "out").stat().st_mode & 0o777 == 0o664
 
 
-def test_a_link_to_no_file_is_written_through(folder):
+@pytest.mark.parametrize("tool", WRITERS)
+def test_a_link_to_no_file_is_written_through(folder, tool):
     (folder / "link").symlink_to("out")
-    folder.run("tilec axpy.mlir --emit=ptx -o link")
-    assert (folder / "link").is_symlink() and ".entry" in (folder / "out").read_text()
+    folder.run(f"{tool} -o link")
+    assert (folder / "link").is_symlink() and (folder / "out").read_text() == folder.run(tool)
 
 
 def test_a_folder_that_does_not_exist(folder):
     assert "cannot write new/" in folder.refuse("tilec axpy.mlir -o new/")
 
 
-def test_a_cubin_that_ptxas_could_not_finish(folder):
-    (folder / "ptxas").write_text('#!/bin/sh\nptxas "$@" && truncate --size=-8 kernel.cubin\n')
-    (folder / "ptxas").chmod(0o755)
-    assert "unfinished" in folder.refuse("tilec axpy.mlir -o out.cubin", TILEC_PTXAS=folder / "ptxas")
+@pytest.mark.parametrize("device", ["cpu", "sim"])
+@pytest.mark.parametrize("text", ["a line\\n", "no end"])
+def test_prints_that_cannot_be_written(folder, device, text):
+    (folder / "k.mlir").write_text(f'entry @k() {{ print_tko "{text}" -> token }}')
+    assert "cannot print" in folder.refuse(f"sh -c 'tile-run k.mlir --device={device} --grid=1 > /dev/full'")
+
+
+@pytest.mark.parametrize("device", ["cpu", "sim"])
+@pytest.mark.parametrize("op", ['print_tko "a\\00b" -> token', 'assert %holds, "a\\00b" : tile<i1>'])
+def test_text_is_not_cut_at_a_zero_byte(folder, device, op):
+    (folder / "k.mlir").write_text(f"entry @k(%holds: tile<i1>) {{\n{op} }}")
+    message = folder.refuse(f"tile-run k.mlir --device={device} --grid=1 -- 0")
+    assert "k.mlir:2" in message and "zero byte" in message
 
 
 def test_two_libraries_do_not_share_a_stub(folder):

@@ -13,3 +13,5 @@ pub use input::{is_ptx, ptx_text, read_input};
 pub use machine::MachineOptions;
 pub use output::Destination;
 pub use remarks::RemarkOptions;
+
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (source ", env!("SOURCE_DIGEST"), ")");

@@ -56,18 +56,19 @@ impl Destination {
     }
 
     /// No file is replaced until all have been written beside their destinations.
-    pub fn write_all(outputs: impl IntoIterator<Item = (Self, Vec<u8>)>) -> Result<()> {
+    pub fn write_all(outputs: impl IntoIterator<Item = (Self, impl AsRef<[u8]>)>) -> Result<()> {
         let mut staged = Vec::new();
         for (destination, bytes) in outputs {
+            let bytes = bytes.as_ref();
             match destination {
-                Self::Stdout => (io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()))
+                Self::Stdout => (io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
                     .map_err(|error| cannot_write(Path::new("standard output"), error))?,
                 Self::Stream(path) => {
-                    (File::options().append(true).open(&path).and_then(|mut stream| stream.write_all(&bytes)))
+                    (File::options().append(true).open(&path).and_then(|mut stream| stream.write_all(bytes)))
                         .map_err(|error| cannot_write(&path, error))?
                 }
                 Self::File(path) => {
-                    staged.push((stage(&path, &bytes).map_err(|error| cannot_write(&path, error))?, path))
+                    staged.push((stage(&path, bytes).map_err(|error| cannot_write(&path, error))?, path))
                 }
             }
         }

@@ -1,7 +1,9 @@
 //! Safe forms of the functions in `glue/Upstream.cpp`, `glue/RustPass.cpp` and `glue/Opt.cpp`.
 
+use super::attributes::bytes;
 use crate::{
     ir::prelude::*,
+    opt::WriteFile,
     pass::{PassDefinition, PassOption},
 };
 use melior::{
@@ -9,7 +11,10 @@ use melior::{
     ir::{AttributeLike, Module},
 };
 use mlir_sys::*;
-use std::ffi::{CString, c_char, c_int};
+use std::{
+    ffi::{CString, OsStr, c_char, c_int},
+    os::unix::ffi::OsStrExt,
+};
 
 #[repr(C)]
 struct OptionInfo([MlirStringRef; 3]);
@@ -33,7 +38,11 @@ unsafe extern "C" {
         options: *const OptionInfo,
         count: usize,
     );
-    fn tilec_opt_main(count: c_int, arguments: *const *const c_char) -> bool;
+    fn tilec_opt_main(
+        count: c_int,
+        arguments: *const *const c_char,
+        write_file: extern "C" fn(MlirStringRef, MlirStringRef) -> bool,
+    ) -> bool;
 }
 
 pub(super) fn raw(text: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
@@ -113,9 +122,12 @@ pub fn register_pass(pass: &'static PassDefinition, default_of: impl Fn(&str, &'
 }
 
 /// Runs `mlir-opt`'s main.
-pub fn opt_main(arguments: &[CString]) -> bool {
+pub fn opt_main<W: WriteFile>(arguments: &[CString]) -> bool {
+    extern "C" fn write_file<W: WriteFile>(path: MlirStringRef, contents: MlirStringRef) -> bool {
+        unsafe { W::write(OsStr::from_bytes(bytes(path)).as_ref(), bytes(contents)) }
+    }
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).chain([std::ptr::null()]).collect();
-    unsafe { tilec_opt_main(arguments.len() as c_int, pointers.as_ptr()) }
+    unsafe { tilec_opt_main(arguments.len() as c_int, pointers.as_ptr(), write_file::<W>) }
 }
 
 pub fn emit_error(location: Location, message: &str) {

@@ -2,7 +2,8 @@
 
 use crate::Destination;
 use anyhow::{Result, ensure};
-use std::process::ExitCode;
+use std::{path::Path, process::ExitCode};
+use tilec_dialect::opt::WriteFile;
 use tilec_tosa::Run;
 
 pub fn main() -> ExitCode {
@@ -10,18 +11,22 @@ pub fn main() -> ExitCode {
     tilec_tosa::install();
     tilec_api::register_passes();
     tilec_dialect::pass::register(tilec_tosa::PASSES, &[]);
-    let status = tilec_dialect::opt::main();
+    let status = tilec_dialect::opt::main::<Destination>();
     let run = Run::take();
     if let Some(advice) = run.advice().filter(|_| status == ExitCode::FAILURE) {
         eprintln!("note: {advice}");
     }
-    write_reports(&run).map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| status,
-    )
+    if succeeds(write_reports(&run)) { status } else { ExitCode::FAILURE }
+}
+
+impl WriteFile for Destination {
+    fn write(path: &Path, contents: &[u8]) -> bool {
+        succeeds(Self::new(path).and_then(|destination| Self::write_all([(destination, contents)])))
+    }
+}
+
+fn succeeds(result: Result<()>) -> bool {
+    result.inspect_err(|error| eprintln!("error: {error}")).is_ok()
 }
 
 fn write_reports(run: &Run) -> Result<()> {

@@ -60,7 +60,7 @@ fn translate(options: Options) -> Result<()> {
     let destination = Destination::new(&options.output_file)?;
     if options.list_versions {
         let lines = Version::all().flat_map(|version| format!("{version}\n").into_bytes());
-        return Destination::write_all([(destination, lines.collect())]);
+        return Destination::write_all([(destination, lines.collect::<Vec<_>>())]);
     }
     let (source, name) = (read_input(&options.file)?, options.file.to_string_lossy());
     ensure!(!destination.is_file(&options.file), "the output would overwrite the input, {name}");

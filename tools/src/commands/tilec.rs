@@ -1,4 +1,4 @@
-use crate::{Destination, MachineOptions, RemarkOptions, is_ptx, ptx_text, read_input, run_main};
+use crate::{Destination, MachineOptions, RemarkOptions, VERSION, is_ptx, ptx_text, read_input, run_main};
 use anyhow::{Result, bail, ensure};
 use clap::{Parser, ValueEnum};
 use std::{
@@ -16,8 +16,6 @@ use tilec_codegen::{
 };
 use tilec_dialect::bytecode::Version;
 use tilec_passes::Target;
-
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (source ", env!("SOURCE_DIGEST"), ")");
 
 /// Compiles CUDA Tile IR for an NVIDIA GPU or a CPU.
 #[derive(Parser)]
@@ -94,7 +92,7 @@ pub fn main() -> ExitCode {
 fn compile(options: Options) -> Result<()> {
     let Some(input) = options.file.as_deref().filter(|_| !options.list_versions) else {
         let lines = Version::all().flat_map(|version| format!("{version}\n").into_bytes());
-        return Destination::write_all([(Destination::Stdout, lines.collect())]);
+        return Destination::write_all([(Destination::Stdout, lines.collect::<Vec<_>>())]);
     };
     options.tileiras.refuse_unsupported()?;
     let source = read_input(input)?;

@@ -7,7 +7,9 @@ use std::{
     io,
     os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
+    process::Command,
 };
+use tilec_codegen::toolkit;
 use tilec_dialect::piped_input;
 
 const SCRIPT: &str = "command";
@@ -28,7 +30,8 @@ pub fn save() -> io::Result<PathBuf> {
     for word in words {
         command.push(folder.adopt(word.as_bytes())?);
     }
-    let mut script = format!("# tilec {}\ncd \"$(dirname \"$0\")\" && ", env!("CARGO_PKG_VERSION")).into_bytes();
+    let mut script =
+        format!("# tilec {}\n{}cd \"$(dirname \"$0\")\" && ", crate::VERSION, ptxas_comment()).into_bytes();
     script.extend(shlex::bytes::try_join(command.iter().map(Vec::as_slice)).map_err(io::Error::other)?);
     if let Some(bytes) = piped_input(Path::new("-")) {
         fs::write(folder.path.join(STANDARD_INPUT), bytes)?;
@@ -36,6 +39,16 @@ pub fn save() -> io::Result<PathBuf> {
     }
     script.push(b'\n');
     fs::write(folder.path.join(SCRIPT), script).map(|()| folder.path.join(SCRIPT))
+}
+
+/// Its version decides what it refuses.
+fn ptxas_comment() -> String {
+    let version = || {
+        let output = Command::new(toolkit::find_ptxas().ok()?).arg("--version").output().ok()?;
+        let text = String::from_utf8_lossy(&output.stdout);
+        Some(format!("# ptxas: {}\n", text.lines().find(|line| line.contains("release"))?))
+    };
+    version().unwrap_or_default()
 }
 
 struct Folder {
