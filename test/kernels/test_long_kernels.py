@@ -22,7 +22,8 @@ def running_sums(rows):
             f"%row{row}, %read{row} = load_view_tko weak %in_rows[%at{row}, %zero]"
             f" : {VIEW}, tile<i32> -> tile<1x32xf32>, token",
             f"%sum{row + 1} = addf %sum{row}, %row{row} : tile<1x32xf32>",
-            f"store_view_tko weak %sum{row + 1}, %out_rows[%at{row}, %zero] : tile<1x32xf32>, {VIEW}, tile<i32> -> token",
+            f"store_view_tko weak %sum{row + 1}, %out_rows[%at{row}, %zero]"
+            f" : tile<1x32xf32>, {VIEW}, tile<i32> -> token",
         ]
     parameters = "%in: tile<ptr<f32>>, %out: tile<ptr<f32>>, %rows: tile<i32>, %columns: tile<i32>"
     return "\n".join([f"entry @sums({parameters}) {{", *lines, "}"])

@@ -13,7 +13,9 @@ from .shapes import placeholders
 from .values import convert, obtain, pick, small
 
 Function = Callable[..., Any]
-OF_ANY: dict[str, Function] = {name: getattr(np, name) for name in "sin cos tan sinh cosh tanh exp exp2".split()}
+OF_ANY: dict[str, Function] = {
+    name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "exp2")
+}
 OF_POSITIVE: dict[str, Function] = {"log": np.log, "log2": np.log2, "rsqrt": lambda x: x**-0.5}
 OF_TWO: dict[str, Function] = {"pow": np.power, "atan2": np.arctan2, "fpowi": np.power}
 
