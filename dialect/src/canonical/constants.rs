@@ -38,7 +38,7 @@ fn each_element(inputs: &[Dense], count: i64, evaluate: impl Fn(&[u64]) -> Optio
 }
 
 /// One element of an elementwise op, unless it is undefined or the GPU's to choose.
-fn evaluate(op: Op, from: Number, to: Number, arguments: &[u64]) -> Option<u64> {
+pub fn evaluate(op: Op, from: Number, to: Number, arguments: &[u64]) -> Option<u64> {
     match (op, arguments) {
         (Op::Select(_), &[condition, if_true, if_false]) => Some(if condition == 1 { if_true } else { if_false }),
         (Op::Bitcast(_), &[bits]) => (bits.trailing_zeros() >= to.padding_bits()).then_some(bits),

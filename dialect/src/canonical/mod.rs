@@ -21,6 +21,7 @@ use crate::{
 pub(crate) use rewriter::Rewriter;
 
 pub use branches::take_branch;
+pub use constants::evaluate;
 
 pub(crate) fn simplify(rewriter: Rewriter) -> bool {
     let Some(op) = Op::of(rewriter.op) else { return false };

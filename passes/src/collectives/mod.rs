@@ -1,13 +1,17 @@
 //! Splits each reduction or scan whose axis crosses warps into parts that stay within warps, with a
 //! change of layout between them.
 
+mod order;
+
+pub use order::{is_commutative, is_order_free};
+
 use crate::{
     kernel::{Block, Kernel},
     rewrite::Build,
 };
 use melior::ir::Region;
 use tilec_dialect::{
-    Error, cuda_tile,
+    Error,
     ir::prelude::*,
     layout::{Layout, LinearMap, set_bits},
     tile_gpu::{Op, Shaped, ops},
@@ -43,34 +47,6 @@ fn within_warps<'c>(kernel: Kernel<'c>, block: Block, op: OpRef<'c>) -> Vec<Valu
     results
 }
 
-/// Whether each result of a combiner is one op whose operands can change places.
-pub fn is_commutative(body: BlockRef) -> bool {
-    use cuda_tile::Op::*;
-    let parameters = body.parameters();
-    let results = body.terminator().map(OperationExt::inputs).unwrap_or_default();
-    results.into_iter().zip(parameters.chunks(2)).all(|(result, pair)| {
-        result.producer().and_then(ops::Map::of).is_some_and(|map| {
-            let commutes = matches!(
-                map.scalar_op(),
-                Some(
-                    AddF(_)
-                        | MulF(_)
-                        | MaxF(_)
-                        | MinF(_)
-                        | AddI(_)
-                        | MulI(_)
-                        | MaxI(_)
-                        | MinI(_)
-                        | AndI(_)
-                        | OrI(_)
-                        | XOrI(_)
-                )
-            );
-            commutes && pair.iter().all(|parameter| map.inputs().contains(parameter))
-        })
-    })
-}
-
 struct Splitter<'c> {
     kernel: Kernel<'c>,
     at: Cursor<'c>,
@@ -82,7 +58,7 @@ struct Splitter<'c> {
 
 impl<'c> Splitter<'c> {
     fn reduce(&self, op: OpRef<'c>, reverse: bool) -> Vec<Value<'c>> {
-        let local = if is_commutative(self.body) { self.axis & !self.layout.warp_mask() } else { self.below_warps() };
+        let local = if is_order_free(self.body) { self.axis & !self.layout.warp_mask() } else { self.below_warps() };
         let (partial, rest) = self.gathered(self.totals(&op.inputs(), local, reverse), local);
         let totals = self.totals(&partial, rest, reverse);
         self.converted(&totals, &op.output_types())

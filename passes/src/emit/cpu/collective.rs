@@ -2,7 +2,7 @@
 
 use super::{index::Index, nest::Source, totals::Total, worker::Worker};
 use crate::{
-    collectives::is_commutative,
+    collectives::is_order_free,
     emit::{code::Scalar, control},
 };
 use itertools::{Itertools, izip};
@@ -150,7 +150,7 @@ impl<'c> Worker<'_, 'c> {
         let to_result = LinearMap::gathering(!work.axis, Shaped::of(op.inputs()[0]).index_bits());
         work.each_line(|line| {
             // Where the order is free, the lanes meet only once, at the end.
-            let total = if is_commutative(op.operation().bodies()[0]) {
+            let total = if is_order_free(op.operation().bodies()[0]) {
                 work.fold(work.along(line, false, line.width(), |own| own, |_, total| total), set_bits(within).rev())
             } else {
                 work.along(

@@ -3,7 +3,7 @@
 use super::thread::{Thread, kind_of, not_lowered};
 use crate::emit::code::Scalar;
 use crate::{
-    collectives::is_commutative,
+    collectives::{is_commutative, is_order_free},
     emit::control::{self},
 };
 use itertools::{Itertools, izip};
@@ -63,10 +63,10 @@ impl<'c> Thread<'_, 'c> {
     pub fn reduce(&self, reduce: ops::Reduce<'c>) -> Result<(), Error> {
         let (op, axis) = (reduce.operation(), reduce.axis() as u32);
         let layout = self.local_layout(op, axis)?;
-        let commutes = is_commutative(op.bodies()[0]);
+        let (commutes, is_free) = (is_commutative(op.bodies()[0]), is_order_free(op.bodies()[0]));
         let (mut totals, mut registers) = (self.tuples(&reduce.inputs()), layout.register_mask());
         // Where the order is free, registers go first, which leaves fewer values to shuffle.
-        for bit in set_bits(axis).sorted_by_key(|bit| commutes && bit & layout.register_mask() == 0) {
+        for bit in set_bits(axis).sorted_by_key(|bit| is_free && bit & layout.register_mask() == 0) {
             let pairs: Vec<_> = if bit & registers != 0 {
                 let distance = 1 << (registers & (bit - 1)).count_ones();
                 let (early, late) = if reduce.reverse() { (distance, 0) } else { (0, distance) };
