@@ -94,6 +94,14 @@ impl<'c> Thread<'_, 'c> {
         let identity =
             izip!(scan.inputs(), scan.identities()).map(|(input, &bits)| Scalar::constant(kind_of(input), bits as u64));
         let mut prefixes = if scan.exclusive() { vec![identity.collect(); totals.len()] } else { totals.clone() };
+        // A combiner need not be able to take the identity twice: that of a log-sum-exp gives NaN.
+        let mut has_elements = vec![if scan.exclusive() { Scalar::FALSE } else { Scalar::TRUE }; totals.len()];
+        let extended = |earlier: &Tuple<'c>, prefix: &Tuple<'c>, has_elements: Scalar<'c>| -> Result<_, Error> {
+            match has_elements == Scalar::FALSE {
+                true => Ok(earlier.clone()),
+                false => Ok(self.choose(has_elements, &self.combine(op, earlier, prefix)?, earlier)),
+            }
+        };
         for bit in set_bits(axis) {
             let distance = layout.to_register().apply(bit) as usize;
             let mut merged = Vec::new();
@@ -107,7 +115,8 @@ impl<'c> Thread<'_, 'c> {
                     (self.across_lanes(&totals[register], lane, is_later), is_later)
                 };
                 if is_later != Scalar::FALSE {
-                    *prefix = self.choose(is_later, &self.combine(op, &pair.earlier, prefix)?, prefix);
+                    *prefix = self.choose(is_later, &extended(&pair.earlier, prefix, has_elements[register])?, prefix);
+                    has_elements[register] = self.code.any([has_elements[register], is_later]);
                 }
                 merged.push(self.combine(op, &pair.earlier, &pair.later)?);
             }
@@ -116,8 +125,8 @@ impl<'c> Thread<'_, 'c> {
         if !scan.seeds().is_empty() {
             let seeds = self.tuples(&scan.seeds());
             let to_seed = LinearMap::gathering(layout.register_mask() & !axis, layout.index_bits);
-            for (prefix, index) in prefixes.iter_mut().zip(layout.register_indices()) {
-                *prefix = self.combine(op, &seeds[to_seed.apply(index) as usize], prefix)?;
+            for (prefix, index, has_elements) in izip!(&mut prefixes, layout.register_indices(), has_elements) {
+                *prefix = extended(&seeds[to_seed.apply(index) as usize], prefix, has_elements)?;
             }
         }
         self.set_tuples(op, &prefixes);
