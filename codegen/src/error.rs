@@ -16,14 +16,18 @@ pub enum Error {
     Machine(String),
     #[error("{0}")]
     Export(String),
+    #[error("a kernel is so long that it needs over {} MiB of stack; use a loop", crate::host::MAX_FRAME_BYTES >> 20)]
+    FrameTooLarge,
     #[error("cannot find {name}: run {INSTALL}, or set CUDA_HOME to a CUDA toolkit or {variable} to the file")]
     NotInstalled { name: &'static str, variable: &'static str },
     #[error("{variable} names {}, which is not a file", path.display())]
     BadVariable { variable: &'static str, path: PathBuf },
     #[error("{variable} must be a whole number from 1 to 4294967295, not {text:?}")]
     BadAllowance { variable: &'static str, text: OsString },
-    #[error("ptxas needs over {amount} for {subject}; use smaller tiles or a loop, or raise {variable}")]
-    TooCostly { amount: String, subject: String, variable: &'static str },
+    #[error("ptxas needs over {amount} for {subject}; use smaller tiles or a loop, try -O0, or raise {setting}")]
+    TooCostly { amount: String, subject: String, setting: &'static str },
+    #[error("ptxas was killed, as when it passes a hard limit on CPU time or the machine has no memory left")]
+    PtxasKilled,
     #[error("{} is not a usable libdevice: {reason}", path.display())]
     BadLibdevice { path: PathBuf, reason: String },
     #[error("cannot run {}: {source}", path.display())]

@@ -23,6 +23,9 @@ use std::{
     sync::{Mutex, Once, OnceLock},
 };
 
+/// In the warning that `warn-stack-size` asks for, which counts as an error.
+pub const FRAME_TOO_LARGE: &str = "stack frame size";
+
 thread_local! {
     static FIRST_ERROR: RefCell<Option<String>> = const { RefCell::new(None) };
 }
@@ -45,10 +48,11 @@ pub fn llvm_context() -> Context {
     extern "C" fn keep(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
         // SAFETY: LLVM passes a live diagnostic, and the description is ours to free.
         unsafe {
-            if core::LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
-                let description = core::LLVMGetDiagInfoDescription(diagnostic);
-                let message = CStr::from_ptr(description).to_string_lossy().trim_end().to_owned();
-                core::LLVMDisposeMessage(description);
+            let description = core::LLVMGetDiagInfoDescription(diagnostic);
+            let message = CStr::from_ptr(description).to_string_lossy().trim_end().to_owned();
+            core::LLVMDisposeMessage(description);
+            let is_error = core::LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError;
+            if is_error || message.contains(FRAME_TOO_LARGE) {
                 FIRST_ERROR.with_borrow_mut(|first| _ = first.get_or_insert(message));
             }
         }

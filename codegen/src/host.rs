@@ -14,6 +14,9 @@ use inkwell::{
 };
 use std::{env, sync::Once};
 
+/// Half of the stack that a thread usually has.
+pub const MAX_FRAME_BYTES: usize = 4 << 20;
+
 /// What `--target`, `--cpu` and `--features` ask for. The default is this machine.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -168,8 +171,14 @@ impl Machine {
     /// Marks `module`, and each function that it defines so far, as meant for this machine.
     pub fn adopt(&self, module: &Module) {
         self.backend.adopt(module);
-        let attributes = [("target-cpu", &self.cpu), ("target-features", &self.features)]
-            .map(|(key, value)| module.get_context().create_string_attribute(key, value));
+        let attributes = [
+            ("target-cpu", self.cpu.as_str()),
+            ("target-features", &self.features),
+            // A frame then cannot step over the guard page of a small stack.
+            ("probe-stack", "inline-asm"),
+            ("warn-stack-size", &MAX_FRAME_BYTES.to_string()),
+        ]
+        .map(|(key, value)| module.get_context().create_string_attribute(key, value));
         for function in module.get_functions().filter(|function| !function.as_global_value().is_declaration()) {
             attributes.iter().for_each(|&attribute| function.add_attribute(AttributeLoc::Function, attribute));
         }
@@ -187,12 +196,16 @@ impl Machine {
     pub fn emit_object(&self, module: &Module) -> Result<Vec<u8>, Error> {
         let effort = Effort::suiting(module);
         ffi::skip_passes(module.get_context(), effort.skipped_back_end_passes());
-        match effort {
+        let object = match effort {
             Effort::Least => {
                 let (triple, level) = (self.architecture.triple(), OptimizationLevel::None);
                 Backend::new(&triple, &self.cpu, &self.features, RelocMode::PIC, level)?.emit(module, FileType::Object)
             }
             _ => self.backend.emit(module, FileType::Object),
+        };
+        match object {
+            Err(Error::Llvm(message)) if message.contains(ffi::FRAME_TOO_LARGE) => Err(Error::FrameTooLarge),
+            other => other,
         }
     }
 }

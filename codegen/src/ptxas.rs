@@ -52,11 +52,16 @@ impl Allowance {
         units.ok_or(Error::BadAllowance { variable: self.variable, text })
     }
 
-    /// For a whole module, and no more than this process has.
-    fn limit(&self, kernels: &[&str]) -> Result<Rlimit, Error> {
+    fn wanted(&self, kernels: &[&str]) -> Result<u64, Error> {
         let units = self.units()?.saturating_mul(kernels.len().max(1).try_into().unwrap_or(u32::MAX));
-        let own = getrlimit(self.resource);
-        Ok(Rlimit { current: Some((u64::from(units) * self.scale).min(own.current.unwrap_or(u64::MAX))), ..own })
+        Ok(u64::from(units) * self.scale)
+    }
+
+    /// No more than this process has. The hard limit ends a ptxas that ignores the soft one's signal.
+    fn limit(&self, kernels: &[&str]) -> Result<Rlimit, Error> {
+        let (wanted, own) = (self.wanted(kernels)?, getrlimit(self.resource));
+        let within = |wanted: u64, own: Option<u64>| Some(wanted.min(own.unwrap_or(u64::MAX)));
+        Ok(Rlimit { current: within(wanted, own.current), maximum: within(wanted + self.scale, own.maximum) })
     }
 
     fn exceeded(&self, limit: Rlimit, kernels: &[&str]) -> Error {
@@ -65,7 +70,8 @@ impl Allowance {
             _ => format!("the module's {} kernels", kernels.len()),
         };
         let amount = format!("{} {}", limit.current.unwrap_or_default() / self.scale, self.unit);
-        Error::TooCostly { amount, subject, variable: self.variable }
+        let is_ours = self.wanted(kernels).ok() == limit.current;
+        Error::TooCostly { amount, subject, setting: if is_ours { self.variable } else { "ulimit" } }
     }
 }
 
@@ -91,6 +97,9 @@ pub fn assemble(ptx: &str, options: &Options) -> Result<Vec<u8>, Error> {
     }
     if output.status.signal() == Some(Signal::XCPU.as_raw()) {
         return Err(TIME.exceeded(time, &kernels));
+    }
+    if output.status.signal() == Some(Signal::KILL.as_raw()) {
+        return Err(Error::PtxasKilled);
     }
     if log.contains("Memory allocation failure") || log.contains("bad_alloc") {
         return Err(MEMORY.exceeded(memory, &kernels));

@@ -1,6 +1,10 @@
 //! Launches on this machine's own cores.
 
-use crate::{Entry, Error, kernel::choose_entry, threads};
+use crate::{
+    Entry, Error,
+    kernel::{choose_entry, erase_other_entries},
+    threads,
+};
 use std::{
     cell::RefCell,
     mem,
@@ -63,6 +67,7 @@ impl CpuKernel {
         let (context, llvm_context) = (tilec_dialect::context(), tilec_codegen::llvm_context());
         let module = tilec_dialect::read(&context, source, file_name)?;
         let entry = choose_entry(&module, entry)?;
+        erase_other_entries(&module, &entry.name);
         let (llvm, kernels) = cpu::to_llvm(&context, &module, &machine, false, &llvm_context)?;
         let kernel = kernels.into_iter().find(|kernel| kernel.name == entry.name).ok_or(Error::NoEntry)?;
         let code = Loaded::new(&machine.emit_object(&llvm)?)?;

@@ -6,7 +6,7 @@ use tilec_codegen::{
     Options,
     entry::{members, required_block},
 };
-use tilec_dialect::cuda_tile::ops;
+use tilec_dialect::{cuda_tile::ops, ir::prelude::*};
 use tilec_passes::Target;
 
 pub struct Kernel {
@@ -67,6 +67,11 @@ impl Kernel {
 pub fn choose_entry(module: &Module, wanted: Option<&str>) -> Result<Entry, Error> {
     let entries = members(module).into_iter().filter_map(ops::Entry::of);
     Ok(Entry::of(choose(entries.map(|entry| (entry.sym_name(), entry)).collect(), wanted)?)?)
+}
+
+pub fn erase_other_entries(module: &Module, kept: &str) {
+    let is_other = |member: &OpRef| ops::Entry::of(*member).is_some_and(|entry| entry.sym_name() != kept);
+    members(module).into_iter().filter(is_other).for_each(OperationExt::erase);
 }
 
 fn choose<T: Copy>(entries: Vec<(&str, T)>, wanted: Option<&str>) -> Result<T, Error> {

@@ -9,6 +9,7 @@ use std::{
     sync::{LazyLock, Mutex, OnceLock, PoisonError},
     thread,
 };
+use tilec_codegen::host::MAX_FRAME_BYTES;
 
 /// As for an exported kernel, `OMP_NUM_THREADS` sets it.
 pub fn count() -> usize {
@@ -26,7 +27,8 @@ fn pool() -> Result<&'static ThreadPool, Error> {
     if let Some((_, pool)) = known.filter(|&(owner, _)| owner == process::id()) {
         return Ok(pool);
     }
-    let pool = Box::leak(Box::new(ThreadPoolBuilder::new().num_threads(count() - 1).build()?));
+    let pool = ThreadPoolBuilder::new().num_threads(count() - 1).stack_size(2 * MAX_FRAME_BYTES).build()?;
+    let pool = Box::leak(Box::new(pool));
     Ok(known.insert((process::id(), pool)).1)
 }
 

@@ -5,11 +5,11 @@ import pytest
 
 from text_kernels import CPUS, run
 
-VIEW = "partition_view<tile=(1x32), padding_value = zero, tensor_view<?x?xf32, strides=[?,1]>>"
+VIEW = "partition_view<tile=(1x256), padding_value = zero, tensor_view<?x?xf32, strides=[?,1]>>"
 
 
 def running_sums(rows):
-    lines = ["%zero = constant <i32: 0> : tile<i32>", "%sum0 = constant <f32: 0.0> : tile<1x32xf32>"]
+    lines = ["%zero = constant <i32: 0> : tile<i32>", "%sum0 = constant <f32: 0.0> : tile<1x256xf32>"]
     for name in ("in", "out"):
         lines += [
             f"%{name}_all = make_tensor_view %{name}, shape = [%rows, %columns], strides = [%columns, 1]"
@@ -20,10 +20,10 @@ def running_sums(rows):
         lines += [
             f"%at{row} = constant <i32: {row}> : tile<i32>",
             f"%row{row}, %read{row} = load_view_tko weak %in_rows[%at{row}, %zero]"
-            f" : {VIEW}, tile<i32> -> tile<1x32xf32>, token",
-            f"%sum{row + 1} = addf %sum{row}, %row{row} : tile<1x32xf32>",
+            f" : {VIEW}, tile<i32> -> tile<1x256xf32>, token",
+            f"%sum{row + 1} = addf %sum{row}, %row{row} : tile<1x256xf32>",
             f"store_view_tko weak %sum{row + 1}, %out_rows[%at{row}, %zero]"
-            f" : tile<1x32xf32>, {VIEW}, tile<i32> -> token",
+            f" : tile<1x256xf32>, {VIEW}, tile<i32> -> token",
         ]
     parameters = "%in: tile<ptr<f32>>, %out: tile<ptr<f32>>, %rows: tile<i32>, %columns: tile<i32>"
     return "\n".join([f"entry @sums({parameters}) {{", *lines, "}"])
@@ -32,6 +32,12 @@ def running_sums(rows):
 @pytest.mark.parametrize("machine", CPUS)
 @pytest.mark.parametrize("rows", [150, 600])
 def test_a_load_and_a_store_for_each_of_many_rows(rows, machine):
-    values = np.random.default_rng(0).integers(-9, 9, (rows, 29)).astype(np.float32)
-    found = run(running_sums(rows), ("f32", values), ("f32", 0 * values), rows, 29, machine=machine).arrays[1]
+    values = np.random.default_rng(0).integers(-9, 9, (rows, 250)).astype(np.float32)
+    found = run(running_sums(rows), ("f32", values), ("f32", 0 * values), rows, 250, machine=machine).arrays[1]
     np.testing.assert_array_equal(found.reshape(values.shape), values.cumsum(0))
+
+
+def test_a_large_frame_fits_the_stacks_of_other_threads():
+    values = np.ones((2500, 250), np.float32)
+    found = run(running_sums(2500), ("f32", values), ("f32", 0 * values), *values.shape, machine="native", grid="64")
+    np.testing.assert_array_equal(found.arrays[1].reshape(values.shape), values.cumsum(0))

@@ -15,6 +15,18 @@ def test_a_ptxas_that_never_ends_is_stopped(folder):
     assert "over 1 s of CPU time for the kernel 'axpy'" in message and "raise TILEC_PTXAS_SECONDS" in message
 
 
+@pytest.mark.parametrize(
+    ("prefix", "cause"),
+    [("ulimit -St 1", "raise ulimit"), ("ulimit -t 1", "was killed"), ('trap "" XCPU', "was killed")],
+)
+def test_a_ptxas_that_never_ends_under_the_users_settings(folder, prefix, cause):
+    endless = stand_in_ptxas(folder, "while :; do :; done")
+    seconds = "1" if "trap" in prefix else "9"
+    assert cause in folder.refuse(
+        f"sh -c '{prefix}; tilec axpy.mlir -o k.cubin'", TILEC_PTXAS_SECONDS=seconds, **endless
+    )
+
+
 def test_a_ptxas_that_needs_too_much_memory_is_stopped(folder):
     sums = "".join(f"%v{n + 1} = mulf %v{n}, %v{n // 2} : tile<f32>\n" for n in range(8000))
     store = "store_ptr_tko weak %out, %v8000 : tile<ptr<f32>>, tile<f32> -> token"

@@ -42,10 +42,11 @@ impl<'c> Code<'_, 'c> {
         self.effect("llvm.intr.masked.store", &aligned(value.kind, " : i32"), &operands, None);
     }
 
-    /// Room on the stack.
+    /// Room on the stack, which all users of one kind and width share.
     pub fn local(&self, kind: Kind, width: usize) -> Scalar<'c> {
         let attributes = format!("elem_type = {}", in_memory(kind).vector(width));
-        self.at_entry("llvm.alloca", &attributes, &[Scalar::int(1)], Kind::GENERIC)
+        let allocate = || self.at_entry("llvm.alloca", &attributes, &[Scalar::int(1)], Kind::GENERIC);
+        *self.locals.borrow_mut().entry((kind, width)).or_insert_with(allocate)
     }
 
     /// The address of element `index`, an `i64`, of an array of `kind`.

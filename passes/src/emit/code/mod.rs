@@ -51,6 +51,7 @@ pub struct Code<'a, 'c> {
     /// What has been computed in the blocks that dominate the current one, outermost first, by each scope's first block.
     scopes: RefCell<Vec<(Id, FxHashMap<Computation<'c>, Value<'c>>)>>,
     constants: RefCell<FxHashMap<Scalar<'c>, Value<'c>>>,
+    locals: RefCell<FxHashMap<(Kind, usize), Scalar<'c>>>,
     types: RefCell<FxHashMap<Kind, Type<'c>>>,
     attributes: RefCell<FxHashMap<String, (usize, Attributes<'c>)>>,
     /// For an element that came out of a word, that word and its place there.
@@ -73,6 +74,7 @@ impl<'a, 'c> Code<'a, 'c> {
             blocks_in_loop: Default::default(),
             scopes: RefCell::new(vec![(entry.id(), FxHashMap::default())]),
             constants: Default::default(),
+            locals: Default::default(),
             types: Default::default(),
             attributes: Default::default(),
             origins: Default::default(),
