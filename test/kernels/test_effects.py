@@ -108,6 +108,17 @@ def test_print_of_a_large_tile(shape, machine):
     assert run(text, ("i32", values.ravel()), 7, machine=machine).printed == f"7: {values.tolist()} and 7.\n"
 
 
+def test_print_and_assert_of_a_large_tile_that_is_in_no_memory(machine):
+    text = """entry @show() {
+        %all = iota : tile<131072xi32>
+        %none = constant <i32: -1> : tile<131072xi32>
+        %holds = cmpi greater_than %all, %none, signed : tile<131072xi32> -> tile<131072xi1>
+        assert %holds, "counts from 0" : tile<131072xi1>
+        print_tko "%d", %all : tile<131072xi32> -> token
+    }"""
+    assert run(text, machine=machine).printed == str(list(range(131072)))
+
+
 def test_prints_follow_their_tokens_once_for_the_block(machine):
     values = np.arange(512) * 3
     text = f"""entry @show(%in: tile<ptr<i32>>, %trips: tile<i32>) {{

@@ -3,6 +3,18 @@
 import pytest
 
 WRITERS = ["tilec axpy.mlir --emit=ptx", "tile-opt axpy.mlir"]
+PRODUCT_IN_A_COMBINER = """entry @k() {
+  %all = constant <f32: [1.0, 2.0]> : tile<2xf32>
+  %sum = reduce %all dim=0 identities=[0.0 : f32] : tile<2xf32> -> tile<f32> (%a: tile<f32>, %b: tile<f32>) {
+    %one = constant <f32: 1.0> : tile<1x1xf32>
+    %left = reshape %a : tile<f32> -> tile<1x1xf32>
+    %start = reshape %b : tile<f32> -> tile<1x1xf32>
+    %product = mmaf %left, %one, %start : tile<1x1xf32>, tile<1x1xf32>, tile<1x1xf32>
+    %c = reshape %product : tile<1x1xf32> -> tile<f32>
+    yield %c : tile<f32>
+  }
+  print_tko "%f", %sum : tile<f32> -> token
+}"""
 
 
 @pytest.mark.parametrize("tool", WRITERS)
@@ -58,7 +70,14 @@ def test_two_libraries_do_not_share_a_stub(folder):
         ("entry @k() { %a = negi %b#2147483647 : tile<i32> }", "line 1 names a result"),
         ("entry @inlined_at() { return }", "no keyword of PTX"),
         ("global @g <f32: 1.5> : tile<16777216xf32>", "must start as zeros"),
+        (f"entry @k({', '.join(f'%p{n}: tile<i64>' for n in range(4096))}) {{ return }}", "take 32768 bytes"),
+        *(
+            (f'entry @k(%n: tile<i32>) {{ print_tko "{form}", %n : tile<i32> -> token }}', f"cannot print '{form}'")
+            for form in ("%99999999999d", "%.12345d", "%1.2.3d", "%5-d")
+        ),
+        (PRODUCT_IN_A_COMBINER, "no matrix product"),
     ],
+    ids=lambda text: text[-20:],
 )
 def test_what_would_stop_llvm_or_ptxas_is_refused(folder, text, cause):
     (folder / "k.mlir").write_text(text)

@@ -31,10 +31,11 @@ fn combiner<'c>(at: &Cursor<'c>, op: OpRef<'c>) -> Result<Region<'c>, Error> {
     for inner in op.descendants() {
         let mut tiles =
             inner.inputs().into_iter().chain(inner.outputs()).filter_map(|value| Shaped::of_type(value.r#type()));
-        if Access::of(inner).is_some() || tiles.any(|tile| tile.index_bits() > 0) {
+        let is_product = tile_gpu::ops::Mma::of(inner).is_some();
+        if is_product || Access::of(inner).is_some() || tiles.any(|tile| tile.index_bits() > 0) {
             return Err(Error::at(
                 inner.location(),
-                "the body of a reduction or scan can only compute on single elements",
+                "the body of a reduction or scan can only compute on single elements, with no matrix product",
             ));
         }
     }

@@ -38,11 +38,20 @@ pub fn fields(op: ops::Print<'_>) -> Result<(Vec<Field<'_>>, &str), Error> {
         let after_length = after_options.trim_start_matches(['h', 'l', 'j', 'z', 't', 'L']);
         let letter = after_length.chars().next().filter(char::is_ascii_alphabetic).ok_or_else(mismatch)?;
         let (before, options) = (&format[start..percent], &rest[..rest.len() - after_options.len()]);
+        if !are_valid(options) {
+            let rule = "its flags come first, then a width and a precision of at most four digits each";
+            return Err(Error::at(op.location(), format!("cannot print '%{options}{letter}': {rule}")));
+        }
         fields.push(Field { before, tile: tiles.next().ok_or_else(mismatch)?, options, letter });
         from = format.len() - after_length.len() + 1;
         start = from;
     }
     tiles.next().map_or(Ok((fields, &format[start..])), |_| Err(mismatch()))
+}
+
+fn are_valid(options: &str) -> bool {
+    let mut numbers = options.trim_start_matches(['-', '+', ' ', '#', '0']).splitn(2, '.');
+    numbers.all(|digits| digits.len() <= 4 && digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 /// What stands before the element at `index`, after the tile's opening brackets.

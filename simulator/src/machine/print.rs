@@ -80,6 +80,9 @@ impl Turn<'_, '_> {
 
     /// A specifier that means nothing is printed as it stands.
     fn convert(&self, specifier: &str, arguments: &mut Arguments) -> Result<Vec<u8>, Box<Fault>> {
+        if specifier.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.trim_start_matches('0').len() > 6) {
+            return Err(Fault::of_lane(arguments.lane, format!("'{specifier}' would print a megabyte or more")));
+        }
         let mut values = Vec::new();
         for _ in specifier.matches('*') {
             values.push(Arg::SInt((self.next_argument(arguments, 4)? as i32).into(), 32));

@@ -30,6 +30,8 @@ use tilec_dialect::{
 
 /// ptxas takes minutes on a program of this length, and more than its share for each further op.
 const MAX_PROGRAM_LENGTH: usize = 1 << 17;
+/// From PTX 8.1 on.
+const MAX_PARAMETER_BYTES: u32 = 32_764;
 
 /// What one thread has of a value: a tile's elements by register, a buffer's address, or nothing for a token.
 pub type Registers<'c> = Rc<[Scalar<'c>]>;
@@ -57,6 +59,11 @@ pub fn emit<'c>(kernel: Kernel<'c>, symbols: &Symbols<'c>) -> Result<(), Error> 
     let parameters = kernel.body().parameters();
     let passed = parameters.iter().map(|&parameter| kind_of(parameter));
     let passed = passed.map(|kind| if kind == Kind::I1 { Kind::I8 } else { kind }).collect_vec();
+    let bytes = passed.iter().fold(0, |end: u32, kind| end.next_multiple_of(kind.bytes()) + kind.bytes());
+    if bytes > MAX_PARAMETER_BYTES {
+        let message = format!("this entry's parameters take {bytes} bytes, and a GPU's limit is {MAX_PARAMETER_BYTES}");
+        return Err(Error::at(kernel.entry.location(), message));
+    }
     let attributes = format!(", gpu.kernel, nvvm.kernel, nvvm.reqntid = array<i32: {}, 1, 1>", block.threads());
     let code =
         Code::in_function(symbols, symbols.function(name, &passed.iter().join(", "), None, &attributes, location));
