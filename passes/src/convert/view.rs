@@ -9,12 +9,15 @@ use tilec_dialect::{
     Error,
     cuda_tile::{
         ComparisonPredicate::LessThan,
-        DYNAMIC, Number, PaddingValue,
+        DYNAMIC, Number, Op, PaddingValue,
         Signedness::{Signed, Unsigned},
         attributes, ops, types,
     },
     ir::prelude::*,
-    tile_gpu::{Shaped, ops::Window},
+    tile_gpu::{
+        Shaped,
+        ops::{Map, Window},
+    },
 };
 
 /// One axis of a tensor.
@@ -102,6 +105,20 @@ fn sized_like<'c>(at: &Cursor<'c>, values: impl Iterator<Item = Value<'c>>, quer
     values.zip(query.outputs()).map(resize).collect()
 }
 
+/// Whether a constant or an `assume` says so.
+fn is_non_negative(value: Value) -> bool {
+    let mut inner = value;
+    while let Some(map) = inner.producer().and_then(Map::of)
+        && let Some(Op::Assume(assume)) = map.scalar_op()
+    {
+        if attributes::Bounded::of(assume.predicate()).is_some_and(|bounds| bounds.lb() >= Some(0)) {
+            return true;
+        }
+        inner = map.inputs()[0];
+    }
+    constant_bits(inner).is_some_and(|bits| bits >> (Shaped::of(value).element().bits() - 1) == 0)
+}
+
 fn common_width(values: &[Value]) -> Number {
     if values.iter().any(|&value| Shaped::of(value).element().bits() > 32) { Number::I64 } else { Number::I32 }
 }
@@ -164,7 +181,12 @@ impl<'c> View<'c> {
         let extents: Vec<_> = self.axes.iter().map(|(axis, _)| axis.extent).collect();
         let is_narrow = extents.iter().chain(indices).all(|&value| Shaped::of(value).element().bits() == 32);
         let is_aligned = (steps[inner] * u64::from(element_bytes)).is_multiple_of(VECTOR_BYTES.into());
-        if !is_narrow || !is_aligned || extents.len() > tma::MAX_RANK {
+        // TMA's coordinates are signed, and a view's extents are not.
+        if !is_narrow
+            || !extents.iter().all(|&extent| is_non_negative(extent))
+            || !is_aligned
+            || extents.len() > tma::MAX_RANK
+        {
             return None;
         }
         // A tile that starts outside the tensor gets a start that is outside even an empty tensor's map.

@@ -41,7 +41,7 @@ pub fn row_wise(kernel: Kernel) -> FxHashSet<Id> {
                     Some(Op::Mma(_)) if position == 2 => user.outputs(),
                     Some(Op::Map(_) | Op::MmaWait(_)) => user.outputs(),
                     Some(Op::Rearrange(op)) if op.bits().is_sorted() && same_size(op) => user.outputs(),
-                    _ => flows(user).iter().map(|flow| flow.targets[position - flow.first_operand]).collect(),
+                    _ => flows(user).iter().filter_map(|flow| flow.target_of(position)).collect(),
                 };
                 pending.extend(next.into_iter().filter(|value| seen.insert(value.id())));
             }

@@ -123,7 +123,7 @@ impl<'c> Finder<'_, 'c> {
     /// The tiles that must be cut as `tile` is: its op's other results, or a `for`'s parameter and result.
     fn siblings(&self, tile: Value<'c>) -> Vec<Value<'c>> {
         match self.incoming.get(&tile.id()).and_then(|edges| edges.first()) {
-            Some(&(op, at)) => flows(op).iter().map(|flow| flow.targets[at - flow.first_operand]).collect(),
+            Some(&(op, at)) => flows(op).iter().filter_map(|flow| flow.target_of(at)).collect(),
             None => tile.producer().into_iter().flat_map(OperationExt::outputs).filter(is_wide).collect(),
         }
     }

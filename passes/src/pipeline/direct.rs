@@ -6,10 +6,11 @@ use crate::{
     hardware::VECTOR_BYTES,
     kernel::{Block, Kernel},
     memory, remarks,
-    rewrite::{Build, is_loop},
+    rewrite::{Build, is_loop, may_leave},
 };
 use itertools::{Itertools, chain};
 use rustc_hash::FxHashSet;
+use std::iter::successors;
 use tilec_dialect::{
     cuda_tile::Number,
     ir::prelude::*,
@@ -44,11 +45,14 @@ pub fn copy_large_tiles(kernel: Kernel, block: Block) {
         let beside = users.filter_map(|user| chain([user], user.ancestors()).find(|outer| outer.home() == home));
         let first_user = beside.min_by_key(|&user| timeline.op(user).first)?;
         let is_later = timeline.op(first_user).first > timeline.op(write.operation()).first;
-        is_later.then_some((stream, write, first_user))
+        // No path may leave with the copy still under way.
+        let mut after = successors(write.operation().next_in_block(), OperationLike::next_in_block);
+        let waiting = is_later.then(|| after.find(|&op| op == first_user || may_leave(op)))??;
+        Some((stream, write, waiting))
     });
 
     let mut replaced = Vec::new();
-    for (Stream { load, vector, .. }, write, first_user) in placed.collect_vec() {
+    for (Stream { load, vector, .. }, write, waiting) in placed.collect_vec() {
         let (at, token) = (kernel.before(write.operation()), load.token());
         let always = at.scalar(Number::I1, 1);
         let copy = ops::AsyncCopy::build(
@@ -64,7 +68,7 @@ pub fn copy_large_tiles(kernel: Kernel, block: Block) {
         remarks::noted(load.operation()).into_iter().for_each(|reason| remarks::note(at.context, copy, reason));
         at.insert(ops::Commit::build(at.location));
         let done =
-            kernel.before(first_user).value(ops::Wait::build(at.location, token.r#type(), token, &[write.buffer()], 0));
+            kernel.before(waiting).value(ops::Wait::build(at.location, token.r#type(), token, &[write.buffer()], 0));
         load.done().replace_uses(done);
         replaced.extend([write.operation(), load.operation()]);
     }

@@ -31,7 +31,7 @@ impl<'c> Tensor<'c> {
     pub fn of(looping: OpRef<'c>, patterns: &Patterns, stream: &Stream<'c>) -> Result<Self, &'static str> {
         let window = stream.load.pointer().producer().and_then(ops::Window::of);
         let window = window
-            .ok_or("TMA takes only views that allow it, with 32-bit extents, a stride of 1 and steps of 16 bytes")?;
+            .ok_or("TMA takes only views that allow it, with extents assumed to be from 0 to 2^31 - 1, a stride of 1 and steps of 16 bytes")?;
         let boxes = Boxes::of(stream.buffer, window.inner() as usize)
             .filter(|_| stream.old_buffer().is_some_and(is_read_by_warpgroups));
         let tensor = Self {

@@ -13,12 +13,29 @@ pub struct Flow<'c> {
     pub targets: Vec<Value<'c>>,
 }
 
+impl<'c> Flow<'c> {
+    /// Where the operand at `position` goes. A loop's bounds go nowhere.
+    pub fn target_of(&self, position: usize) -> Option<Value<'c>> {
+        Some(self.targets[position.checked_sub(self.first_operand)?])
+    }
+}
+
 pub fn is_loop(op: &OpRef) -> bool {
     matches!(Op::of(*op), Some(Op::For(_) | Op::Loop(_)))
 }
 
 pub fn loop_depth(op: OpRef) -> usize {
     op.ancestors().filter(is_loop).count()
+}
+
+/// Whether `op` holds an exit that skips the ops after it.
+pub fn may_leave(op: OpRef) -> bool {
+    op.descendants().into_iter().any(|inner| match Op::of(inner) {
+        Some(Op::Continue(_) | Op::Break(_)) => {
+            !inner.ancestors().take_while(|&outer| outer != op).chain([op]).any(|outer| is_loop(&outer))
+        }
+        other => matches!(other, Some(Op::Return(_))),
+    })
 }
 
 /// Where `op`'s operands can go, if it starts a loop or ends a region.

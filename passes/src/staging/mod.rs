@@ -19,7 +19,7 @@ use tilec_dialect::{
     Error,
     ir::prelude::*,
     layout::{LinearMap, set_bits},
-    tile_gpu::{Access, Shaped, ops},
+    tile_gpu::{Access, Op, Shaped, ops},
 };
 
 /// A larger tile moves in parts, so that more blocks fit on a multiprocessor. Factors are exempt.
@@ -98,7 +98,9 @@ fn reading_place<'c>(block: Block, timeline: &Timeline, op: ops::Rearrange<'c>) 
     let mut place = chain.pop().expect("the user is below the definition's block");
     while let Some(inner) = chain.pop() {
         let covers_all = inner.home().terminator().is_some_and(|exit| timeline.op(exit).last >= last);
-        if !covers_all || (is_loop(&place) && !may_enter_loops) {
+        // A combiner runs many times, and holds no barrier.
+        let is_combiner = matches!(Op::of(place), Some(Op::Reduce(_) | Op::Scan(_)));
+        if !covers_all || is_combiner || (is_loop(&place) && !may_enter_loops) {
             break;
         }
         place = inner;

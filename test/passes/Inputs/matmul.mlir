@@ -4,7 +4,8 @@ cuda_tile.module @kernels {
     %a16 = assume div_by<16>, %a : tile<ptr<f16>>
     %b16 = assume div_by<16>, %b : tile<ptr<f16>>
     %c16 = assume div_by<16>, %c : tile<ptr<f16>>
-    %k = assume div_by<8>, %depth : tile<i32>
+    %size = assume bounded<0, ?>, %depth : tile<i32>
+    %k = assume div_by<8>, %size : tile<i32>
     %a_all = make_tensor_view %a16, shape = [128, %k], strides = [%k, 1] : tile<i32> -> tensor_view<128x?xf16, strides=[?,1]>
     %b_all = make_tensor_view %b16, shape = [%k, 128], strides = [128, 1] : tile<i32> -> tensor_view<?x128xf16, strides=[128,1]>
     %c_all = make_tensor_view %c16, shape = [128, 128], strides = [128, 1] : tensor_view<128x128xf16, strides=[128,1]>

@@ -19,7 +19,7 @@ use tilec_dialect::{
     cuda_tile::Signedness::Unsigned,
     ir::prelude::*,
     layout::{LANE_BITS, LinearMap},
-    tile_gpu::{Access, Shaped, ops},
+    tile_gpu::{Shaped, ops},
 };
 
 /// Where one thread finds elements in a buffer.
@@ -201,8 +201,9 @@ impl<'c> Thread<'_, 'c> {
     pub fn async_copy(&self, op: ops::AsyncCopy<'c>) {
         let (code, element_bytes) = (&self.code, kind_of(op.buffer()).bytes());
         let (layout, pointers) = (self.block.layout(op.pointer()), self.pointers(op));
-        let reach = self.patterns.reach(&Access::of(op.operation()).expect("a copy is an access"));
-        let vector = reach.vector(&layout).iter().copied().take(op.vector().ilog2() as usize).collect_vec();
+        // What proved these elements adjacent may since have gone through another copy, where no analysis follows.
+        let stored = Accessor::plain(Wanted::whole(&layout)).vector(&offsets(op.buffer()), element_bytes).to_vec();
+        let vector = stored.into_iter().take(op.vector().ilog2() as usize).collect_vec();
         let (uniform, prefix): (Vec<_>, Vec<_>) =
             op.masks().into_iter().partition(|&mask| self.patterns.masking(mask, &vector) == Masking::Uniform);
         let (uniform, prefix) = (self.conjunction(uniform), self.conjunction(prefix));
