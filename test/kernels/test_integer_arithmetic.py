@@ -61,12 +61,18 @@ class TestEachWidth:
         functions = {
             f"divi %x0, %x1 {sign}": truncated,
             f"divi %x0, %x1 {sign} rounding<positive_inf>": lambda a, b: -(-a // b),
-            f"remi %x0, %x1 {sign}": lambda a, b: a - truncated(a, b) * b,
         }
         if sign == "signed":
             functions["divi %x0, %x1 signed rounding<negative_inf>"] = operator.floordiv
         check(bits, [(a, b) for a, b in pairs(bits, sign) if b and (a, b) != (-(2 ** (bits - 1)), -1)], functions)
 
+    def test_remainder(self, bits, sign):
+        functions = {f"remi %x0, %x1 {sign}": lambda a, b: a - truncated(a, b) * b}
+        check(bits, [(a, b) for a, b in pairs(bits, sign) if b], functions)
+
     def test_shifts(self, bits, sign):
-        functions = {"shli %x0, %x1": operator.lshift, f"shri %x0, %x1 {sign}": operator.rshift}
-        check(bits, [(a, b) for a, b in pairs(bits, sign) if 0 <= b < bits], functions)
+        functions = {
+            "shli %x0, %x1": lambda a, b: a << min(b % 2**bits, bits),
+            f"shri %x0, %x1 {sign}": lambda a, b: a >> min(b % 2**bits, bits),
+        }
+        check(bits, pairs(bits, sign), functions)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from text_kernels import CPUS, run
+from text_kernels import CPUS, loaded, run, stored
 
 VIEW = "partition_view<tile=(1x256), padding_value = zero, tensor_view<?x?xf32, strides=[?,1]>>"
 
@@ -41,3 +41,18 @@ def test_a_large_frame_fits_the_stacks_of_other_threads():
     values = np.ones((2500, 250), np.float32)
     found = run(running_sums(2500), ("f32", values), ("f32", 0 * values), *values.shape, machine="native", grid="64")
     np.testing.assert_array_equal(found.arrays[1].reshape(values.shape), values.cumsum(0))
+
+
+def test_a_long_chain_of_slices():
+    rounds = "".join(
+        f"""%square{n} = broadcast %row{n} : tile<1x2xi32> -> tile<2x2xi32>
+        %turned{n} = permute %square{n} [1, 0] : tile<2x2xi32> -> tile<2x2xi32>
+        %row{n + 1} = extract %turned{n}[%which, %zero] : tile<2x2xi32> -> tile<1x2xi32>
+        """
+        for n in range(3000)
+    )
+    text = f"""entry @k(%in: tile<ptr<i32>>, %out: tile<ptr<i32>>, %which: tile<i32>) {{
+        %zero = constant <i32: 0> : tile<i32>
+        {loaded("row0", "%in", "i32", "1x2")} {rounds} {stored("row3000", "%out", "i32", "1x2")}
+    }}"""
+    assert run(text, ("i32", [4, 5]), ("i32", [0, 0]), 1, machine="native").arrays[1].tolist() == [5, 5]

@@ -115,3 +115,35 @@ def test_a_mask_of_positions(predicate, folder):
         return np.where(PREDICATES[predicate](keys[None, :], queries[:, None]), keys, 100).sum()
 
     assert got == [checksum(seen(i, k, q) for i in range(*trips)) for *trips, k, q in columns.T.tolist()]
+
+
+def test_a_branch_that_one_test_drops_holds_another(folder):
+    (folder / "k.mlir").write_text("""entry @k(%n: tile<i32>, %m: tile<i32>) {
+      %zero = constant <i32: 0> : tile<i32>
+      %one = constant <i32: 1> : tile<i32>
+      %two = constant <i32: 2> : tile<i32>
+      %none = constant <i32: -1> : tile<2xi32>
+      %lanes = iota : tile<2xi32>
+      %m_one = reshape %m : tile<i32> -> tile<1xi32>
+      %limits = broadcast %m_one : tile<1xi32> -> tile<2xi32>
+      %four = constant <i32: 4> : tile<i32>
+      for %i in (%zero to %four, step %one) : tile<i32> {
+        %start = muli %i, %two : tile<i32>
+        %early = cmpi less_than %start, %n, signed : tile<i32> -> tile<i1>
+        %early_one = reshape %early : tile<i1> -> tile<1xi1>
+        %early_all = broadcast %early_one : tile<1xi1> -> tile<2xi1>
+        %first = select %early_all, %lanes, %none : tile<2xi1>, tile<2xi32>
+        %shown = if %early -> (tile<2xi32>) { yield %first : tile<2xi32> } else {
+          %start_one = reshape %start : tile<i32> -> tile<1xi32>
+          %starts = broadcast %start_one : tile<1xi32> -> tile<2xi32>
+          %places = addi %starts, %lanes : tile<2xi32>
+          %inside = cmpi less_than %places, %limits, signed : tile<2xi32> -> tile<2xi1>
+          %second = select %inside, %places, %none : tile<2xi1>, tile<2xi32>
+          yield %second : tile<2xi32>
+        }
+        print_tko "%d", %shown : tile<2xi32> -> token
+      }
+    }""")
+    folder.run("tile-opt k.mlir --loop-split -o split.mlir")
+    assert (folder / "split.mlir").read_text().count(" for ") == 2
+    assert folder.run("tile-run split.mlir --device=cpu --grid=1 -- 3 7") == "[0, 1][0, 1][4, 5][6, -1]"

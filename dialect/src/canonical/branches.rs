@@ -2,7 +2,7 @@
 
 use super::{Rewriter, number, rewriter::only, splat};
 use crate::{
-    cuda_tile::{ops, types::Tile},
+    cuda_tile::{Op, ops, types::Tile},
     ir::prelude::*,
 };
 use melior::IrRewriter;
@@ -53,7 +53,7 @@ fn forward_results<'c>(rewriter: Rewriter<'c>, op: ops::If<'c>, yields: &[OpRef<
             _ if choices.iter().any(|&choice| rewriter.op.contains(choice)) => continue,
             [only] => only,
             [first, second] if first == second => first,
-            [first, second] if can_select(result) => {
+            [first, second] if can_select(op.condition(), result) => {
                 rewriter.value(ops::Select::build(rewriter.location, result.r#type(), op.condition(), first, second))
             }
             _ => continue,
@@ -65,11 +65,16 @@ fn forward_results<'c>(rewriter: Rewriter<'c>, op: ops::If<'c>, yields: &[OpRef<
 }
 
 /// A larger tile would take a select for each element, and a kernel that is being lowered takes none.
-fn can_select(result: Value) -> bool {
+fn can_select(condition: Value, result: Value) -> bool {
     let is_scalar = Tile::of(result.r#type()).is_some_and(|tile| tile.shape().is_empty());
     let entry = || result.producer()?.ancestors().find(|&around| ops::Entry::of(around).is_some());
     let is_lowered = |entry: OpRef| entry.descendants().iter().any(|op| op.full_name().starts_with("tile_gpu."));
-    is_scalar && number(result).is_none_or(|number| number.bits() != 4) && !entry().is_some_and(is_lowered)
+    // Lowering leaves none of these, so one spares the look at the whole kernel.
+    let is_tile_ir =
+        matches!(condition.producer().and_then(Op::of), Some(Op::CmpI(_) | Op::CmpF(_) | Op::AndI(_) | Op::OrI(_)));
+    is_scalar
+        && number(result).is_none_or(|number| number.bits() != 4)
+        && (is_tile_ir || !entry().is_some_and(is_lowered))
 }
 
 fn drop_unused_results<'c>(rewriter: Rewriter<'c>, yields: &[OpRef<'c>]) -> Option<()> {

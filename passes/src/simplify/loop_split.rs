@@ -125,11 +125,9 @@ fn apply<'c>(at: Cursor<'c>, looping: ops::For<'c>, split: &Split<'c>) {
     let early_result = |original: OpRef| Some(split.early.iter().find(|(test, _)| test.operation() == original)?.1);
     let twins = op.descendants().into_iter().zip(first.descendants());
     let known: Vec<_> = twins.filter_map(|(late, early)| Some((early, late, early_result(late)?))).collect();
-    for (early, late, result) in known {
-        decide(at.context, first, early, result);
-        if split.are_opposite_later {
-            decide(at.context, op, late, !result);
-        }
+    decide(at.context, first, known.iter().map(|&(early, _, result)| (early, result)));
+    if split.are_opposite_later {
+        decide(at.context, op, known.iter().map(|&(_, late, result)| (late, !result)));
     }
 }
 
@@ -144,14 +142,15 @@ fn next_trip<'c>(at: Cursor<'c>, looping: ops::For<'c>, start: Value<'c>) -> Val
     at.value(ops::AddI::build(location, scalar, start, advance, IntegerOverflow::None))
 }
 
-/// Replaces a comparison by its result, and takes the branches in the loop's own block that it decides.
-fn decide<'c>(context: &'c Context, looping: OpRef<'c>, test: OpRef<'c>, result: bool) {
-    let known = constant(Cursor::before(context, test), test.output().r#type(), result.into());
-    test.replace_with(&[known]);
+/// Replaces comparisons by their results, and then takes the branches in the loop's own block that they decide.
+fn decide<'c>(context: &'c Context, looping: OpRef<'c>, tests: impl Iterator<Item = (OpRef<'c>, bool)>) {
+    for (test, result) in tests {
+        test.replace_with(&[constant(Cursor::before(context, test), test.output().r#type(), result.into())]);
+    }
     // From the last one up, since taking a branch may erase what follows it.
     for branching in looping.bodies()[0].ops().into_iter().rev().filter_map(ops::If::of) {
-        if branching.condition() == known {
-            take_branch(context, branching, result);
+        if let Some(result) = splat(branching.condition()) {
+            take_branch(context, branching, result == 1);
         }
     }
 }

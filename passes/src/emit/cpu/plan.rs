@@ -185,7 +185,8 @@ impl<'c> Planner<'_, 'c> {
             Some(Op::Load(load)) => {
                 readers.len() > MAX_RELOADS || !readers.iter().all(|reader| self.can_wait(load, reader))
             }
-            Some(Op::Map(_)) if *depth > MAX_DEPTH || has_many_routes => true,
+            Some(Op::Map(_) | Op::Rearrange(_)) if *depth > MAX_DEPTH => true,
+            Some(Op::Map(_)) if has_many_routes => true,
             Some(Op::Map(_)) => !is_read_once && !is_addressing && self.costs.is_high(op.output()),
             _ => false,
         }

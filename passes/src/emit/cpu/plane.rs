@@ -8,7 +8,10 @@ use super::{
     plan::is_tile,
     worker::Worker,
 };
-use crate::emit::code::{Kind, Order, Scalar};
+use crate::emit::{
+    code::{Kind, Order, Scalar},
+    scalar::shifted_left,
+};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tilec_dialect::{
@@ -136,7 +139,7 @@ impl<'a, 'c> Survey<'a, 'c> {
             (AddI(_), [a, b]) => (each(&|way| code.add(a.steps[way], b.steps[way])), always),
             (SubI(_), [a, b]) => (each(&|way| code.subtract(a.steps[way], b.steps[way])), always),
             (MulI(_), [a, b] | [b, a]) if b.is_level() => (a.steps.map(|step| code.multiply(step, b.first)), always),
-            (ShLI(_), [a, b]) if b.is_level() => (a.steps.map(|step| code.shift_left(step, b.first)), always),
+            (ShLI(_), [a, b]) if b.is_level() => (a.steps.map(|step| shifted_left(code, step, b.first)), always),
             (Assume(_) | TruncI(_) | PtrToPtr(_) | PtrToInt(_) | IntToPtr(_), [a]) => {
                 (a.steps.map(|step| code.resize(step, zeros[0].kind, Unsigned)), always)
             }

@@ -118,7 +118,8 @@ impl<'c> Worker<'_, 'c> {
             let next_row =
                 stream.is_one_row.then(|| code.load(self.scratch.plus(stream.history + 8), Kind::GENERIC, 1, ""));
             for line in (0..at_once).map(|line| code.masked(first.plus(line), count - 1)) {
-                let now = || self.evaluate(stream.pointer, &Index::default().with_term(line, stream.lines.clone()));
+                let index = Index::default().with_term(line, stream.lines.clone());
+                let now = || self.evaluated.apart(|| self.evaluate(stream.pointer, &index));
                 self.fetch(match next_row {
                     Some(row) => code.add(row, code.times(line, CACHE_LINE_BYTES.into())),
                     None => code.add(now(), stream.distance.get().expect("the load comes first")),

@@ -18,8 +18,8 @@ pub fn apply<'c>(code: &Code<'_, 'c>, op: Op<'c>, arguments: &[Scalar<'c>], resu
         (Op::AbsI(_), &[a]) => code.binary("llvm.intr.smax", a, negate(a)),
         (Op::MaxI(op), &[a, b]) => extreme(code, by_sign(op.signedness(), "llvm.intr.smax", "llvm.intr.umax"), a, b),
         (Op::MinI(op), &[a, b]) => extreme(code, by_sign(op.signedness(), "llvm.intr.smin", "llvm.intr.umin"), a, b),
-        (Op::ShLI(_), &[a, b]) => code.shift_left(a, b),
-        (Op::ShRI(op), &[a, b]) => code.shift_right(a, b, op.signedness()),
+        (Op::ShLI(_), &[a, b]) => shifted_left(code, a, b),
+        (Op::ShRI(op), &[a, b]) => shifted_right(code, a, b, op.signedness()),
         (Op::AndI(_), &[a, b]) => code.and(a, b),
         (Op::OrI(_), &[a, b]) => code.or(a, b),
         (Op::XOrI(_), &[a, b]) => code.xor(a, b),
@@ -42,6 +42,23 @@ pub fn apply<'c>(code: &Code<'_, 'c>, op: Op<'c>, arguments: &[Scalar<'c>], resu
 
 pub fn by_sign<T>(sign: Signedness, signed: T, unsigned: T) -> T {
     if sign == Signed { signed } else { unsigned }
+}
+
+fn leaves_bits<'c>(code: &Code<'_, 'c>, distance: Scalar<'c>) -> Scalar<'c> {
+    code.compare(Order::Less(Unsigned), distance, distance.like(distance.kind.bits().into()))
+}
+
+/// By the width or more, all bits go, as on a GPU. LLVM leaves that undefined.
+pub fn shifted_left<'c>(code: &Code<'_, 'c>, value: Scalar<'c>, distance: Scalar<'c>) -> Scalar<'c> {
+    code.select(leaves_bits(code, distance), code.shift_left(value, distance), value.like(0))
+}
+
+fn shifted_right<'c>(code: &Code<'_, 'c>, value: Scalar<'c>, distance: Scalar<'c>, sign: Signedness) -> Scalar<'c> {
+    let (is_short, farthest) = (leaves_bits(code, distance), distance.like((value.kind.bits() - 1).into()));
+    match sign {
+        Signed => code.shift_right(value, code.select(is_short, distance, farthest), sign),
+        Unsigned => code.select(is_short, code.shift_right(value, distance, sign), value.like(0)),
+    }
 }
 
 fn extreme<'c>(code: &Code<'_, 'c>, name: &'static str, a: Scalar<'c>, b: Scalar<'c>) -> Scalar<'c> {

@@ -7,6 +7,7 @@ mod integer;
 
 pub use convert::{Converter, to_double};
 pub use float::sum;
+pub use integer::shifted_left;
 
 use super::code::{Code, Kind, Scalar};
 use tilec_dialect::{

@@ -19,7 +19,12 @@ pub fn division<'c>(code: &Code<'_, 'c>, a: Scalar<'c>, b: Scalar<'c>, sign: Sig
         let traps = code.or(code.equals(b, 0), if sign == Signed { overflows } else { Scalar::FALSE });
         code.binary(by_sign(sign, "llvm.sdiv", "llvm.udiv"), a, code.select(traps, b.like(1), b))
     };
-    if is_rest { code.subtract(a, code.multiply(quotient, b)) } else { quotient }
+    if !is_rest {
+        return quotient;
+    }
+    let rest = code.subtract(a, code.multiply(quotient, b));
+    // By -1 nothing remains, even where the quotient overflows.
+    if sign == Signed { code.select(code.equals(b, b.kind.mask()), a.like(0), rest) } else { rest }
 }
 
 /// The upper half of the product of two unsigned `i64`s.
