@@ -12,5 +12,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .define("NDEBUG", None)
         .flag("-fno-exceptions")
         .flag(format!("-isystem{prefix}/include"));
-    Ok(glue.files(["glue/Processors.cpp", "glue/Settings.cpp"]).try_compile("tilec-codegen-glue")?)
+    Ok(glue
+        .files(["glue/Convergence.cpp", "glue/Processors.cpp", "glue/Settings.cpp"])
+        .try_compile("tilec-codegen-glue")?)
 }

@@ -70,6 +70,7 @@ pub fn take_error() -> Result<(), String> {
 
 // See `glue/Settings.cpp`.
 unsafe extern "C" {
+    fn tilec_keep_warps_together(module: LLVMModuleRef);
     fn tilec_skip_passes(context: LLVMContextRef, skips: extern "C" fn(*const u8, usize) -> bool);
     fn tilec_swap_llvm_flag(name: *const c_char, value: bool) -> bool;
     fn tilec_affirm_reflection(module: LLVMModuleRef, name: *const c_char);
@@ -97,6 +98,12 @@ pub fn with_llvm_flag<T>(name: &CStr, work: impl FnOnce() -> T) -> T {
     let (old, result) = (swap(true), work());
     swap(old);
     result
+}
+
+/// Keeps LLVM from moving or copying an instruction of a whole warp into the arms of a branch.
+pub fn keep_warps_together(module: &Module) {
+    // SAFETY: the module is live.
+    unsafe { tilec_keep_warps_together(module.as_mut_ptr()) }
 }
 
 /// Answers yes wherever libdevice asks `question` of `__nvvm_reflect`.

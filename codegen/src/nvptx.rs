@@ -61,6 +61,7 @@ impl Machine {
     }
 
     pub fn optimize(&self, module: &Module) -> Result<(), Error> {
+        ffi::keep_warps_together(module);
         self.0.run_passes(module, PIPELINE)
     }
 

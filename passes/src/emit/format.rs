@@ -79,7 +79,7 @@ impl<'c> Field<'c> {
         let (length, letter, argument) = match element {
             Element::Pointer(_) => ("", Some('p'), value),
             Element::Number(number) if number.is_float() => {
-                ("", pick("feEFgGaA"), scalar::to_double(code, value, number))
+                ("", pick("feEgGaA"), scalar::to_double(code, value, number))
             }
             Element::Number(number) => {
                 let letter = pick("diuoxX");

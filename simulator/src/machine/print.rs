@@ -94,7 +94,7 @@ impl Turn<'_, '_> {
             b'd' | b'i' => Arg::SInt(Type { kind: Kind::Signed, bits, count: 1 }.extend(next(bits)?) as i64, 64),
             b'u' | b'o' | b'x' | b'X' => Arg::UInt(Type::unsigned(bits).extend(next(bits)?)),
             b'p' => Arg::UInt(next(64)?),
-            b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => Arg::Float(f64::from_bits(next(64)?)),
+            b'f' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => Arg::Float(f64::from_bits(next(64)?)),
             b'c' => return Ok(pad(&[next(32)? as u8], &specifier.replace('c', "s"), values)),
             b's' => match next(64)? {
                 0 => Arg::Str("(null)"),

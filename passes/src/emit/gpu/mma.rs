@@ -172,7 +172,6 @@ impl<'c> Thread<'_, 'c> {
             .iter()
             .map(|bytes| format!("{}, {{0, 0}}", ptx.input(code.resize(code.pack(bytes)[0], Kind::I32, Unsigned))));
         let operands = chain([ptx.outputs(), ptx.inputs(lhs), ptx.inputs(rhs), ptx.inputs(sums)], scales).join(", ");
-        // It is for the whole warp, so LLVM must not move it under a condition.
         ptx.run(&format!("mma.sync.aligned.{form}.f32.{name}.{name}.f32{scale_type} {operands};"))
     }
 }
