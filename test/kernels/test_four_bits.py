@@ -7,6 +7,7 @@ import pytest
 from differential.machines import CPUS
 from exact_floats import as_floats, samples
 from text_kernels import assert_same_floats, elementwise, loaded, run, stored
+from text_kernels import start as launch
 
 MACHINES = ("sm_80", "sm_120", *CPUS)
 
@@ -81,3 +82,28 @@ def test_rounding_saturates(source, machine):
     below, above = (np.searchsorted(ties, abs(exact), side) for side in ("left", "right"))
     expected = np.copysign(sizes[np.where(below % 2, above, below)], exact)
     assert_same_floats(elementwise(ops, [(source, values)], machine)[0], expected, source, values)
+
+
+@pytest.mark.parametrize(("skipped", "stride", "start"), [(20, 16, 4), (-2, 16, 2), (3, 16, 0), (0, 15, 0), (0, 16, 1)])
+@pytest.mark.parametrize("machine", MACHINES)
+def test_offsets_strides_and_starts_count_elements_and_must_be_even(skipped, stride, start, machine):
+    tensor = "tensor_view<2x8xf4E2M1FN, strides=[?,1]>"
+    kind = f"gather_scatter_view<tile=(2x4), {tensor}, sparse_dim=0>"
+    text = f"""entry @k(%packed: tile<ptr<f4E2M1FN>>, %out: tile<ptr<f32>>,
+                        %skipped: tile<i32>, %stride: tile<i32>, %start: tile<i32>) {{
+        %base = offset %packed, %skipped : tile<ptr<f4E2M1FN>>, tile<i32> -> tile<ptr<f4E2M1FN>>
+        %tensor = make_tensor_view %base, shape = [2, 8], strides = [%stride, 1] : tile<i32> -> {tensor}
+        %view = make_gather_scatter_view %tensor : {kind}
+        %rows = iota : tile<2xi32>
+        %narrow, %done = load_view_tko weak %view[%rows, %start]
+          : {kind}, tile<2xi32>, tile<i32> -> tile<2x4xf4E2M1FN>, token
+        %wide = ftof %narrow : tile<2x4xf4E2M1FN> -> tile<2x4xf32>
+        {stored("wide", "%out", "f32", "2x4")}
+    }}"""
+    codes = np.random.default_rng(0).integers(16, size=64, dtype=np.uint8)
+    outcome = launch(text, ("i8", packed(codes)), ("f32", np.ones(8)), skipped, stride, start, machine=machine)
+    if skipped % 2 or stride % 2 or start % 2:
+        assert outcome.status == 1 and "whole byte" in outcome.errors
+    else:
+        places = skipped + start + np.add.outer([0, stride], range(4)).ravel()
+        assert_same_floats(outcome.arrays[1], codes[places].view(ml_dtypes.float4_e2m1fn).astype(float), "elements")

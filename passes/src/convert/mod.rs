@@ -102,6 +102,9 @@ impl<'c> Converter<'c> {
             Op::Unpack(op) if Shaped::of(op.result()).element().bits() == 4 => {
                 vec![self.nibbles.split(at, op.source(), 0, Shaped::of(op.result()).element().number())]
             }
+            Op::Offset(op) if Shaped::of(op.ptr()).element().number().bits() == 4 => vec![nibbles::offset(at, op)],
+            Op::Pack(op) if Shaped::of(op.source()).element().bits() == 1 => vec![shape::pack_bits(at, op)],
+            Op::Unpack(op) if Shaped::of(op.result()).element().bits() == 1 => vec![shape::unpack_bits(at, op)],
             Op::Pack(op) => vec![shape::pack(at, op)],
             Op::Unpack(op) => vec![shape::unpack(at, op)],
 

@@ -112,9 +112,7 @@ pub fn pack<'c>(at: &Cursor<'c>, op: ops::Pack<'c>) -> Value<'c> {
     let (word, bytes) = (integer_of_width(source.element().bits()), source.element().bytes());
     let element_of_byte = LinearMap::gathering(!(bytes - 1), result.index_bits());
     let words = at.reindex(at.bitcast(op.source(), word), &element_of_byte, 0, result.shape);
-    let byte = at.and(at.iota(word, result.shape), at.constant_like(words, (bytes - 1).into()));
-    let shifted = at.map(&ops::ShRI::build(at.location, words.r#type(), words, at.times(byte, 8), Unsigned));
-    at.resize(shifted, Number::I8, Unsigned)
+    at.resize(field(at, words, bytes, 8), Number::I8, Unsigned)
 }
 
 pub fn unpack<'c>(at: &Cursor<'c>, op: ops::Unpack<'c>) -> Value<'c> {
@@ -127,4 +125,28 @@ pub fn unpack<'c>(at: &Cursor<'c>, op: ops::Unpack<'c>) -> Value<'c> {
     });
     let words = placed.reduce(|sum, part| at.add(sum, part)).expect("an element has a byte");
     at.bitcast(words, result.element().number())
+}
+
+/// Eight to a byte, the first lowest.
+pub fn pack_bits<'c>(at: &Cursor<'c>, op: ops::Pack<'c>) -> Value<'c> {
+    let (result, widened) = (Shaped::of(op.result()), at.resize(op.source(), Number::I8, Unsigned));
+    let first_bit = LinearMap::new((0..result.index_bits()).map(|bit| 8 << bit));
+    let placed = (0..8).map(|bit| at.times(at.reindex(widened, &first_bit, bit, result.shape), 1 << bit));
+    placed.reduce(|sum, part| at.add(sum, part)).expect("a byte has bits")
+}
+
+pub fn unpack_bits<'c>(at: &Cursor<'c>, op: ops::Unpack<'c>) -> Value<'c> {
+    let result = Shaped::of(op.result());
+    at.resize(
+        field(at, at.reindex(op.source(), &LinearMap::gathering(!7, result.index_bits()), 0, result.shape), 8, 1),
+        Number::I1,
+        Unsigned,
+    )
+}
+
+/// Each word is repeated `count` times. This shifts each repeat down by `bits` more than the one before.
+fn field<'c>(at: &Cursor<'c>, words: Value<'c>, count: u32, bits: u64) -> Value<'c> {
+    let tile = Shaped::of(words);
+    let position = at.and(at.iota(tile.element().number(), tile.shape), at.constant_like(words, (count - 1).into()));
+    at.map(&ops::ShRI::build(at.location, words.r#type(), words, at.times(position, bits), Unsigned))
 }

@@ -1,6 +1,6 @@
 //! Views, as pointers and masks.
 
-use super::{memory::Places, shape::along};
+use super::{memory::Places, nibbles::to_bytes, shape::along};
 use crate::{
     hardware::{VECTOR_BYTES, float::Format, tma},
     rewrite::{Build, Integers, constant_bits},
@@ -8,7 +8,7 @@ use crate::{
 use tilec_dialect::{
     Error,
     cuda_tile::{
-        ComparisonPredicate::LessThan,
+        ComparisonPredicate::{LessThan, LessThanOrEqual},
         DYNAMIC, Number, Op, PaddingValue,
         Signedness::{Signed, Unsigned},
         attributes, ops, types,
@@ -154,20 +154,23 @@ impl<'c> View<'c> {
 
     /// A view of 4-bit elements as one of their bytes, with the indices into it and the axis that is halved.
     pub fn in_bytes(mut self, at: &Cursor<'c>, indices: &[Value<'c>]) -> Result<(Self, Vec<Value<'c>>, usize), Error> {
-        let half = |value| at.shift_up(value, -1);
         let splits_a_byte =
             || Error::at(at.location, "tiles of 4-bit elements must cover whole bytes along the axis of stride 1");
         let inner = self.unit_axes().find(|&axis| self.tile_shape[axis] > 1).ok_or_else(splits_a_byte)?;
         let mut indices = indices.to_vec();
         for (position, (axis, indexing)) in self.axes.iter_mut().enumerate() {
             match *indexing {
-                _ if position != inner => axis.stride = half(axis.stride),
-                Indexing::Offset => indices[inner] = half(indices[inner]),
+                _ if position != inner => {
+                    let has_one_row =
+                        || Some(at.compare(LessThan, axis.extent, at.constant_like(axis.extent, 2), Unsigned));
+                    axis.stride = to_bytes(at, axis.stride, Unsigned, has_one_row);
+                }
+                Indexing::Offset => indices[inner] = to_bytes(at, indices[inner], Unsigned, || None),
                 Indexing::Step(step) if step % 2 == 0 => *indexing = Indexing::Step(step / 2),
                 _ => return Err(splits_a_byte()),
             }
         }
-        self.axes[inner].0.extent = half(self.axes[inner].0.extent);
+        self.axes[inner].0.extent = at.shift_up(self.axes[inner].0.extent, -1);
         self.tile_shape[inner] /= 2;
         let pointer = at.tile_type(&[], types::Pointer::new(at.context, Number::I8.to_type(at.context), None).into());
         self.base = at.map(&ops::PtrToPtr::build(at.location, pointer, self.base));
@@ -223,10 +226,28 @@ impl<'c> View<'c> {
             let wide_index = at.resize(index, Number::I64, Unsigned);
             let (positions, mask) = match indexing.step() {
                 Some(step) => {
-                    corner = at.add(corner, at.multiply(wide_index, at.times(axis.stride, step)));
-                    let positions = at.iota(Number::I32, line);
-                    let inside = at.splat(elements_inside(at, axis.extent, index, step, line[0] as u64), line);
-                    (at.resize(positions, Number::I64, Unsigned), at.compare(LessThan, positions, inside, Signed))
+                    let (positions, length) = (at.iota(Number::I32, line), line[0] as u64);
+                    let (mut index, mut first) = (index, wide_index);
+                    let skipped = matches!(indexing, Indexing::Offset)
+                        .then(|| elements_before(at, axis.extent, index, length))
+                        .flatten();
+                    if let Some(skipped) = skipped {
+                        index = at.select(at.is_zero(skipped), index, at.constant_like(index, 0));
+                        first = at.subtract(
+                            at.resize(index, Number::I64, Unsigned),
+                            at.resize(skipped, Number::I64, Unsigned),
+                        );
+                    }
+                    corner = at.add(corner, at.multiply(first, at.times(axis.stride, step)));
+                    let inside = elements_inside(at, axis.extent, index, step, length);
+                    let end = skipped.map_or(inside, |skipped| at.add(inside, skipped));
+                    let mask = at.compare(LessThan, positions, at.splat(end, line), Signed);
+                    let is_past_start =
+                        |skipped| at.compare(LessThanOrEqual, at.splat(skipped, line), positions, Signed);
+                    (
+                        at.resize(positions, Number::I64, Unsigned),
+                        skipped.map_or(mask, |skipped| at.and(mask, is_past_start(skipped))),
+                    )
                 }
                 None => {
                     let extent = at.splat(at.resize(axis.extent, Number::I64, Unsigned), line);
@@ -240,6 +261,20 @@ impl<'c> View<'c> {
         }
         Places { pointer: at.advance(at.splat(at.advance(self.base, corner), shape), offsets), masks }
     }
+}
+
+/// cuTile Python lets a slice start before its axis. If `start` may be negative, this gives how many of the `length`
+/// positions from it on are, as an `i32`. As an unsigned number, such a start would be outside the tensor.
+fn elements_before<'c>(at: &Cursor<'c>, extent: Value<'c>, start: Value<'c>, length: u64) -> Option<Value<'c>> {
+    (!is_non_negative(start) && Shaped::of(start).element().bits() >= 32).then(|| {
+        let [wide_start, wide_extent] =
+            [start, extent].map(|value| at.resize(value, common_width(&[start, extent]), Unsigned));
+        let zero = at.constant_like(start, 0);
+        let distance = at.subtract(zero, start);
+        let is_near = at.compare(LessThan, distance, at.constant_like(start, length), Unsigned);
+        let is_before = at.and(is_near, at.compare(LessThanOrEqual, wide_extent, wide_start, Unsigned));
+        at.resize(at.select(is_before, distance, zero), Number::I32, Unsigned)
+    })
 }
 
 /// How many of the `length` positions from `index * step` on are below `extent`, as an `i32`.

@@ -17,6 +17,9 @@ use tilec_dialect::{
 /// A longer block gains nothing from being inside the loop, and LLVM would hoist more out of it than it can schedule.
 const MAX_INLINED_OPS: usize = 200;
 
+/// A kernel may form an address as an offset from null.
+const FUNCTION: &str = r#", no_unwind, passthrough = ["null_pointer_is_valid"]"#;
+
 pub struct BlockParameters<'c> {
     pub arguments: Scalar<'c>,
     pub scratch: Scalar<'c>,
@@ -40,7 +43,7 @@ pub fn functions<'a, 'c>(
         (code, parameters)
     };
     let (code, given) =
-        start(for_range, &[Kind::GENERIC, Kind::GENERIC, Kind::I64, Kind::I64, Kind::GENERIC], ", no_unwind");
+        start(for_range, &[Kind::GENERIC, Kind::GENERIC, Kind::I64, Kind::I64, Kind::GENERIC], FUNCTION);
     let [arguments, grid, first, end, scratch] = given[..] else { unreachable!("there are five kinds") };
     let (stop, grid) = (grid.plus(12), [0, 4, 8].map(|offset| code.load(grid.plus(offset), Kind::I32, 1, "")));
     let (top, run, done) = (code.label([Kind::I64]), code.label([]), code.label([Kind::I32]));
@@ -59,7 +62,7 @@ pub fn functions<'a, 'c>(
     let inlining = if ops.len() <= MAX_INLINED_OPS { "always_inline" } else { "no_inline" };
     let pointers = "{llvm.noalias}, {llvm.noalias, llvm.align = 64}";
     let attributes = format!(
-        ", no_unwind, {inlining}, linkage = #llvm.linkage<internal>, arg_attrs = [{pointers}{}]",
+        "{FUNCTION}, {inlining}, linkage = #llvm.linkage<internal>, arg_attrs = [{pointers}{}]",
         ", {}".repeat(7)
     );
     let (code, given) = start(for_block, &passed.iter().map(|value| value.kind).collect_vec(), &attributes);
