@@ -187,3 +187,102 @@ def test_indices_that_are_used_again_after_a_small_product(machine):
     }}"""
     floats = (("f32", np.ones(size)) for size in (64, 64, 16))
     assert run(text, ("i32", [3, 1, 2, 0]), *floats, ("i32", [0, 0]), machine=machine).arrays[4].tolist() == [3, 6]
+
+
+def test_a_loop_clears_each_index_that_it_has_taken(machine):
+    factor, total, (making, view) = "tile<64x64xf16>", "tile<64x64xf32>", tiles("a", "f16", (256, 64), "64x64")
+    text = f"""entry @k(%a: tile<ptr<f16>>, %queue: tile<ptr<i32>>, %out: tile<ptr<f32>>) {{
+        {NUMBERS} {making}
+        %none = constant <f32: 0.0> : {total}
+        %sum = for %i in (%c0 to %c4, step %c1) : tile<i32> iter_values(%acc = %none) -> ({total}) {{
+          %entry = offset %queue, %i : tile<ptr<i32>>, tile<i32> -> tile<ptr<i32>>
+          %j, %taken = load_ptr_tko weak %entry : tile<ptr<i32>> -> tile<i32>, token
+          store_ptr_tko weak %entry, %c0 token=%taken : tile<ptr<i32>>, tile<i32> -> token
+          %x, %t0 = load_view_tko weak %a_tiles[%j, %c0] : {view}, tile<i32> -> {factor}, token
+          %y, %t1 = load_view_tko weak %a_tiles[%i, %c0] : {view}, tile<i32> -> {factor}, token
+          %more = mmaf %x, %y, %acc : {factor}, {factor}, {total}
+          continue %more : {total}
+        }}
+        {stored("sum", "%out", "f32", "64x64")}
+    }}"""
+    a, queue = whole(4, 64, 64), [3, 1, 2, 1]
+    _, left, found = run(text, ("f16", a), ("i32", queue), ("f32", np.ones((64, 64))), machine=machine).arrays
+    np.testing.assert_array_equal(found, (a[queue] @ a).sum(0))
+    assert not left.any()
+
+
+@pytest.mark.parametrize("number", ["f16", "f8E4M3FN"])
+def test_a_product_between_two_prints(number, machine):
+    types = f"tile<1x32x{number}>, tile<32x1x{number}>, tile<1x1xf32>"
+    text = f"""entry @k(%p: tile<ptr<{number}>>) {{
+        {loaded("row", "%p", number, "1x32")} {loaded("column", "%p", number, "32x1")}
+        %none = constant <f32: 0.0> : tile<1x1xf32>
+        %once = mmaf %row, %column, %none : {types}
+        %shown = print_tko "%g", %once : tile<1x1xf32> -> token
+        %twice = mmaf %row, %column, %once : {types}
+        print_tko "%F", %twice token=%shown : tile<1x1xf32> -> token
+    }}"""
+    machine = "sm_120" if machine == "sm_90" else machine
+    assert run(text, (number, np.ones(32)), machine=machine).printed == "[[32]][[64.000000]]"
+
+
+def test_a_large_assert_beside_a_large_product(machine):
+    text = f"""entry @k(%p: tile<ptr<f16>>, %out: tile<ptr<f32>>, %n: tile<i32>) {{
+        {loaded("a", "%p", "f16", "256x32")} {loaded("b", "%p", "f16", "32x256")}
+        {spread("ns", "%n", "i32", "1x131072")}
+        %flat = iota : tile<131072xi32>
+        %all = reshape %flat : tile<131072xi32> -> tile<1x131072xi32>
+        %holds = cmpi less_than %all, %ns, signed : tile<1x131072xi32> -> tile<1x131072xi1>
+        assert %holds, "below n" : tile<1x131072xi1>
+        %none = constant <f32: 0.0> : tile<256x256xf32>
+        %c = mmaf %a, %b, %none : tile<256x32xf16>, tile<32x256xf16>, tile<256x256xf32>
+        {stored("c", "%out", "f32", "256x256", after="%a_done")}
+    }}"""
+    a = whole(256, 32)
+    found = run(text, ("f16", a), ("f32", np.ones((256, 256))), 131072, machine=machine).arrays[1]
+    np.testing.assert_array_equal(found, a @ a.reshape(32, 256))
+
+
+def test_an_address_as_an_offset_from_null(machine):
+    text = """entry @k(%p: tile<ptr<i8>>, %value: tile<i8>) {
+        %zero = constant <i64: 0> : tile<i64>
+        %null = int_to_ptr %zero : tile<i64> -> tile<ptr<i8>>
+        %address = ptr_to_int %p : tile<ptr<i8>> -> tile<i64>
+        %same = offset %null, %address : tile<ptr<i8>>, tile<i64> -> tile<ptr<i8>>
+        store_ptr_tko weak %same, %value : tile<ptr<i8>>, tile<i8> -> token
+    }"""
+    assert run(text, ("i8", [0]), 5, machine=machine).arrays[0] == 5
+
+
+def test_bits_are_packed_eight_to_a_byte(machine):
+    text = f"""entry @k(%pbits: tile<ptr<i1>>, %pbytes: tile<ptr<i8>>) {{
+        {loaded("bits", "%pbits", "i1", "1024")} {loaded("bytes", "%pbytes", "i8", "128")}
+        %packed = pack %bits : tile<1024xi1> -> tile<128xi8>
+        %unpacked = unpack %bytes : tile<128xi8> -> tile<1024xi1>
+        {stored("packed", "%pbytes", "i8", "128", "%bytes_done")}
+        {stored("unpacked", "%pbits", "i1", "1024", "%bits_done")}
+    }}"""
+    bits, raw = whole(1024) > 0, np.random.default_rng(0).integers(256, size=128, dtype=np.uint8)
+    unpacked, packed = run(text, ("i1", bits), ("i8", raw.view(np.int8)), machine=machine).arrays
+    np.testing.assert_array_equal(packed.view(np.uint8), np.packbits(bits, bitorder="little"))
+    np.testing.assert_array_equal(unpacked, np.unpackbits(raw, bitorder="little"))
+
+
+@pytest.mark.parametrize("start", [-63, -8, -1, 0, 5, 39])
+def test_a_slice_that_starts_before_its_axis(start, machine):
+    tensor = "tensor_view<4x40xf32, strides=[40, 1]>"
+    view = f"gather_scatter_view<tile=(4x64), padding_value = zero, {tensor}, sparse_dim=0>"
+    place, types = "%view[%rows, %start]", f"{view}, tile<4xi32>, tile<i32>"
+    text = f"""entry @k(%p: tile<ptr<f32>>, %out: tile<ptr<f32>>, %start: tile<i32>) {{
+        %all = make_tensor_view %p, shape = [4, 40], strides = [40, 1] : {tensor}
+        %view = make_gather_scatter_view %all : {view}
+        %rows = iota : tile<4xi32>
+        %x, %read = load_view_tko weak {place} : {types} -> tile<4x64xf32>, token
+        %negated = negf %x : tile<4x64xf32>
+        store_view_tko weak %negated, {place} token=%read : tile<4x64xf32>, {types} -> token
+        {stored("x", "%out", "f32", "4x64")}
+    }}"""
+    x = np.arange(1, 161).reshape(4, 40)
+    changed, found = run(text, ("f32", x), ("f32", np.ones((4, 64))), start, machine=machine).arrays
+    np.testing.assert_array_equal(found, np.pad(x, [(0, 0), (64, 64)])[:, 64 + start : 128 + start])
+    np.testing.assert_array_equal(changed, np.where(np.isin(np.arange(40), range(start, start + 64)), -x, x))

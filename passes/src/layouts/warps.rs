@@ -49,12 +49,13 @@ pub fn count<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u32 {
         warps_for(STREAMING_TILE_REGISTERS).clamp(least, 16)
     };
     let spread = (demand >> LANE_BITS).next_power_of_two().min(kernel.level.spreading_warps());
-    let chosen = chosen.max(warps_to_report(&ops));
+    let ceiling = if has(ops::MmaWait::NAME) { FULL_REGISTER_WARPS } else { 32 };
+    let reporting = warps_to_report(&ops).min(ceiling);
+    let chosen = chosen.max(reporting);
     let most = chosen.max(FULL_REGISTER_WARPS);
-    let chosen = chosen.max(if has(ops::MmaWait::NAME) { spread.min(FULL_REGISTER_WARPS) } else { spread });
+    let chosen = chosen.max(spread.min(ceiling));
     let fits = |warps: &u64| {
-        warps.is_power_of_two()
-            && (warps_for(MAX_TILE_REGISTERS).max(fewest).max(warps_to_report(&ops))..=most).contains(warps)
+        warps.is_power_of_two() && (warps_for(MAX_TILE_REGISTERS).max(fewest).max(reporting)..=most).contains(warps)
     };
     kernel.hint("num_worker_warps_per_cta").map(u64::from).filter(fits).unwrap_or(chosen) as u32
 }
@@ -64,7 +65,7 @@ fn warps_to_report(ops: &[OpRef]) -> u64 {
     const ELEMENTS_PER_THREAD: u64 = 256;
     let reports = ops.iter().filter(|&&op| matches!(Op::of(op), Some(Op::Print(_) | Op::Assert(_))));
     let bits = reports.flat_map(|op| op.inputs()).filter(is_wide).map(|tile| Shaped::of(tile).index_bits()).max();
-    ((1 << bits.unwrap_or(0) >> LANE_BITS) / ELEMENTS_PER_THREAD).clamp(1, 32)
+    (1 << bits.unwrap_or(0) >> LANE_BITS) / ELEMENTS_PER_THREAD
 }
 
 /// How many threads an op can keep busy.

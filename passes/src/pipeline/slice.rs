@@ -72,7 +72,8 @@ impl<'c> Slice<'c> {
             match Op::of(op) {
                 Some(Op::Map(_) | Op::Iota(_) | Op::Table(_) | Op::Rearrange(_) | Op::Window(_) | Op::Slot(_)) => {}
                 Some(Op::Read(read)) if read.earlier().is_none() => {}
-                Some(Op::Load(load)) if is_unordered(looping, load) => {}
+                // What waits for the load would not wait for its copy.
+                Some(Op::Load(load)) if is_unordered(looping, load) && !load.done().is_used() => {}
                 Some(Op::Alloc(_)) => {
                     for write in value.uses().into_iter().filter_map(|(user, _)| ops::Write::of(user)) {
                         slice.ops.insert(write.operation().id());

@@ -15,12 +15,12 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// It starts with the buffers that exist, and leaves `reserve` free.
+    /// It starts with the buffers that exist, and leaves `reserve` free beside a passage.
     pub fn of(kernel: Kernel, timeline: &Timeline, reserve: u32) -> Self {
         let allocs = kernel.ops().into_iter().filter_map(ops::Alloc::of);
         let kept =
             allocs.map(|alloc| (memory::lifetime(timeline, alloc), Shaped::of(alloc.result()).bytes())).collect();
-        Self { limit: kernel.target.shared_bytes.saturating_sub(reserve.max(PASSAGE_BYTES)), kept }
+        Self { limit: kernel.target.shared_bytes.saturating_sub(reserve + PASSAGE_BYTES), kept }
     }
 
     /// The most that is kept at once during `span`.

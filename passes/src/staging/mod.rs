@@ -54,8 +54,11 @@ pub fn through_shared_memory(kernel: Kernel) -> Result<(), Error> {
         if (written.is_some() || is_worth_keeping) && budget.take(span, bytes) {
             replacements.extend(stager.whole(source, &readers, written.map(|write| write.buffer())));
         } else {
-            let part_bytes = if is_worth_keeping || budget.taken(span) > 0 { PASSAGE_BYTES } else { PART_BYTES };
-            replacements.extend(readers.iter().map(|reader| stager.in_parts(reader, part_bytes)));
+            let is_alone = !is_worth_keeping && budget.taken(span) == 0;
+            for reader in &readers {
+                let is_roomy = is_alone && budget.take(timeline.op(reader.place), PART_BYTES - PASSAGE_BYTES);
+                replacements.push(stager.in_parts(reader, if is_roomy { PART_BYTES } else { PASSAGE_BYTES }));
+            }
         }
     }
     for (old, new) in replacements {
