@@ -286,3 +286,34 @@ def test_a_slice_that_starts_before_its_axis(start, machine):
     changed, found = run(text, ("f32", x), ("f32", np.ones((4, 64))), start, machine=machine).arrays
     np.testing.assert_array_equal(found, np.pad(x, [(0, 0), (64, 64)])[:, 64 + start : 128 + start])
     np.testing.assert_array_equal(changed, np.where(np.isin(np.arange(40), range(start, start + 64)), -x, x))
+
+
+@pytest.mark.parametrize("count", [8, 4096])
+@pytest.mark.parametrize(
+    ("op", "identity", "element", "prefix"), [("maxf", "0xFF800000", np.nan, -np.inf), ("addf", "0.0", -0.0, 0.0)]
+)
+def test_each_prefix_starts_from_the_identity(op, identity, element, prefix, count, machine):
+    tile = f"tile<{count}xf32>"
+    text = f"""entry @k(%p: tile<ptr<f32>>) {{
+        {loaded("x", "%p", "f32", str(count))}
+        %y = scan %x dim=0 reverse=false identities=[{identity} : f32] : {tile} -> {tile}
+          (%a: tile<f32>, %b: tile<f32>) {{ %c = {op} %a, %b : tile<f32>  yield %c : tile<f32> }}
+        {stored("y", "%p", "f32", str(count), after="%x_done")}
+    }}"""
+    found = run(text, ("f32", np.full(count, element)), machine=machine).arrays[0]
+    assert found.tobytes() == np.full(count, prefix, np.float32).tobytes()
+
+
+def test_a_count_that_is_added_to_its_own_permutations(machine):
+    tile, rng = f"tile<{'2x' * 10}i32>", np.random.default_rng(0)
+    lines, expected = [], np.arange(1024).reshape((2,) * 10)
+    for n in range(20):
+        order = rng.permutation(10).tolist()
+        lines += [f"%p{n} = permute %x{n} {order} : {tile} -> {tile}", f"%x{n + 1} = addi %x{n}, %p{n} : {tile}"]
+        expected = expected + expected.transpose(order)
+    text = f"""entry @k(%out: tile<ptr<i32>>) {{
+        %count = iota : tile<1024xi32>
+        %x0 = reshape %count : tile<1024xi32> -> {tile}
+        {" ".join(lines)} {stored("x20", "%out", "i32", "x".join("2" * 10))}
+    }}"""
+    np.testing.assert_array_equal(run(text, ("i32", np.ones(1024)), machine=machine).arrays[0], expected.ravel())

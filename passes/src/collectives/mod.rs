@@ -1,8 +1,10 @@
 //! Splits each reduction or scan whose axis crosses warps into parts that stay within warps, with a
 //! change of layout between them.
 
+mod elementwise;
 mod order;
 
+pub use elementwise::{combine, is_elementwise};
 pub use order::{is_commutative, is_order_free};
 
 use crate::{

@@ -1,5 +1,9 @@
 //! Reductions and scans.
 
+use crate::{
+    collectives::{combine, is_commutative, is_elementwise},
+    rewrite::Build,
+};
 use melior::ir::Region;
 use tilec_dialect::{
     Error,
@@ -22,7 +26,15 @@ pub fn scan<'c>(at: &Cursor<'c>, op: ops::Scan<'c>) -> Result<Vec<Value<'c>>, Er
     let types = op.operation().output_types();
     let scan =
         tile_gpu::ops::Scan::build(at.location, &types, &inputs, &[], axis, &identities, op.reverse(), false, body);
-    Ok(at.insert(scan).outputs())
+    let scan = at.insert(scan);
+    let (prefixes, body) = (scan.outputs(), scan.bodies()[0]);
+    // Every prefix starts from the identity. Only a float's can matter: it absorbs NaN in a maximum, and -0 in a sum.
+    let has_floats = inputs.iter().any(|&input| Shaped::of(input).element().is_float());
+    if !(has_floats && is_commutative(body) && is_elementwise(body)) {
+        return Ok(prefixes);
+    }
+    let identity = |(&input, &bits): (&Value, &i64)| at.scalar(Shaped::of(input).element().number(), bits as u64);
+    Ok(combine(at, body, &prefixes, &inputs.iter().zip(&identities).map(identity).collect::<Vec<_>>()))
 }
 
 /// A copy of `op`'s body that ends in `tile_gpu.yield`.

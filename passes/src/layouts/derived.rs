@@ -12,6 +12,8 @@ use tilec_dialect::{
 
 /// A longer chain of ops is computed once, which also bounds the recursion that copies it.
 const MAX_DEPTH: usize = 48;
+/// So is a tile that would need others in more layouts than this.
+const MAX_ROUTES: usize = 64;
 
 /// A tile that is not derived, of which element `i` of another tile needs element `bits(i)`.
 #[derive(Clone)]
@@ -23,6 +25,8 @@ pub struct Source<'c> {
 struct Recipe<'c> {
     sources: Vec<Source<'c>>,
     depth: usize,
+    /// The different maps from its index to those of the derived tiles that it is made of.
+    routes: Vec<LinearMap>,
 }
 
 pub struct Derived<'c>(FxHashMap<Id, Recipe<'c>>);
@@ -39,8 +43,10 @@ impl<'c> Derived<'c> {
             let Some(sources) = derived.sources_of(op) else { continue };
             let depths = op.inputs().into_iter().filter_map(|input| Some(derived.0.get(&input.id())?.depth));
             let depth = depths.max().unwrap_or(0) + 1;
-            if is_wide(&op.output()) && (depth <= MAX_DEPTH || op.full_name() == ops::Rearrange::NAME) {
-                derived.0.insert(op.output().id(), Recipe { sources, depth });
+            let routes = derived.routes_of(op);
+            let is_small = depth <= MAX_DEPTH && routes.len() <= MAX_ROUTES;
+            if is_wide(&op.output()) && (is_small || op.full_name() == ops::Rearrange::NAME) {
+                derived.0.insert(op.output().id(), Recipe { sources, depth, routes });
             }
         }
         derived
@@ -63,6 +69,14 @@ impl<'c> Derived<'c> {
             }
             None => Vec::new(),
         }
+    }
+
+    fn routes_of(&self, op: OpRef) -> Vec<LinearMap> {
+        let own = LinearMap::identity(Shaped::of(op.output()).index_bits());
+        let outer = ops::Rearrange::of(op).map_or_else(|| own.clone(), |op| LinearMap::from_attribute(op.bits()));
+        let inner =
+            op.inputs().into_iter().filter_map(|input| self.0.get(&input.id())).flat_map(|recipe| &recipe.routes);
+        inner.map(|route| outer.then(route)).chain([own]).unique().collect()
     }
 
     fn sources_of(&self, op: OpRef<'c>) -> Option<Vec<Source<'c>>> {

@@ -1,10 +1,13 @@
 //! A scan whose axis is cut. Each part starts from the total of those before it, which the loop carries.
 
 use super::cuts::Cut;
-use crate::{kernel::Kernel, rewrite::Build};
+use crate::{
+    collectives::{combine, is_elementwise},
+    kernel::Kernel,
+    rewrite::Build,
+};
 use itertools::{Itertools, izip};
 use tilec_dialect::{
-    cuda_tile::ops::Constant,
     ir::prelude::*,
     layout::{LinearMap, set_bits},
     tile_gpu::{Shaped, ops},
@@ -12,10 +15,9 @@ use tilec_dialect::{
 
 /// Whether the parts are consecutive runs of the axis, each scanned once, by a combiner that also works on tiles.
 pub fn is_possible<'c>(kernel: Kernel<'c>, scan: ops::Scan<'c>, cut: &Cut) -> bool {
-    let is_elementwise = |op: &OpRef| [ops::Map::NAME, Constant::NAME, ops::Yield::NAME].contains(&op.full_name());
     *cut == Cut::new(set_bits(scan.axis() as u32).tail(cut.input_bits()))
         && scan.operation().home() == kernel.body()
-        && scan.operation().descendants().iter().all(is_elementwise)
+        && is_elementwise(scan.operation().bodies()[0])
 }
 
 /// The totals before the first part.
@@ -44,24 +46,4 @@ pub fn resume<'c>(kernel: Kernel<'c>, scan: ops::Scan<'c>, before: &[Value<'c>])
     let (types, combiner) = (before.iter().map(ValueLike::r#type).collect_vec(), at.copy_body(body).0);
     let own = at.insert(ops::Reduce::build(at.location, &types, &scan.inputs(), scan.axis(), scan.reverse(), combiner));
     combine(&at, body, &own.outputs(), before)
-}
-
-/// Applies a combiner to each element of some tiles.
-fn combine<'c>(at: &Cursor<'c>, body: BlockRef<'c>, later: &[Value<'c>], earlier: &[Value<'c>]) -> Vec<Value<'c>> {
-    let shape = Shaped::of(later[0]).shape;
-    let widened = |value| if Shaped::of(value).shape == shape { value } else { at.splat(value, shape) };
-    let mut values = ValueMap::default();
-    values.extend(&body.parameters(), &later.iter().interleave(earlier).copied().collect_vec());
-    for op in body.ops() {
-        let inputs = values.get_all(&op.inputs()).into_iter().map(widened).collect_vec();
-        if op.full_name() == ops::Yield::NAME {
-            return inputs;
-        }
-        let copy = at.copy(op, &mut values);
-        if op.full_name() == ops::Map::NAME {
-            inputs.into_iter().enumerate().for_each(|(position, input)| copy.set_input(position, input));
-            copy.output().set_type(at.tile_type(shape, Shaped::of(op.output()).element_type));
-        }
-    }
-    unreachable!("a combiner ends in a yield")
 }
