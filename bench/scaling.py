@@ -20,7 +20,8 @@ class Kernel:
 
     def __init__(self) -> None:
         self.lines = ["%x, %y, %z = get_tile_block_id : tile<i32>", "%zero = constant <i32: 0> : tile<i32>"]
-        self.lines += ["%one = constant <i32: 1> : tile<i32>", "%size = assume div_by<16>, %n : tile<i32>"]
+        self.lines += ["%one = constant <i32: 1> : tile<i32>", "%count = assume bounded<0, ?>, %n : tile<i32>"]
+        self.lines += ["%size = assume div_by<16>, %count : tile<i32>"]
 
     def op(self, text: str, results: str = "") -> str:
         name = f"%v{len(self.lines)}"

@@ -68,7 +68,7 @@ pub fn take_error() -> Result<(), String> {
     FIRST_ERROR.take().map_or(Ok(()), Err)
 }
 
-// See `glue/Settings.cpp`.
+// See `glue/Convergence.cpp` and `glue/Settings.cpp`.
 unsafe extern "C" {
     fn tilec_keep_warps_together(module: LLVMModuleRef);
     fn tilec_skip_passes(context: LLVMContextRef, skips: extern "C" fn(*const u8, usize) -> bool);

@@ -84,11 +84,13 @@ def test_rounding_saturates(source, machine):
     assert_same_floats(elementwise(ops, [(source, values)], machine)[0], expected, source, values)
 
 
-@pytest.mark.parametrize(("skipped", "stride", "start"), [(20, 16, 4), (-2, 16, 2), (3, 16, 0), (0, 15, 0), (0, 16, 1)])
+@pytest.mark.parametrize(
+    ("skipped", "stride", "start"), [(20, 16, 4), (-2, 16, 2), (8, 16, -2), (3, 16, 0), (0, 15, 0), (0, 16, 1)]
+)
 @pytest.mark.parametrize("machine", MACHINES)
 def test_offsets_strides_and_starts_count_elements_and_must_be_even(skipped, stride, start, machine):
     tensor = "tensor_view<2x8xf4E2M1FN, strides=[?,1]>"
-    kind = f"gather_scatter_view<tile=(2x4), {tensor}, sparse_dim=0>"
+    kind = f"gather_scatter_view<tile=(2x4), padding_value = zero, {tensor}, sparse_dim=0>"
     text = f"""entry @k(%packed: tile<ptr<f4E2M1FN>>, %out: tile<ptr<f32>>,
                         %skipped: tile<i32>, %stride: tile<i32>, %start: tile<i32>) {{
         %base = offset %packed, %skipped : tile<ptr<f4E2M1FN>>, tile<i32> -> tile<ptr<f4E2M1FN>>
@@ -106,4 +108,5 @@ def test_offsets_strides_and_starts_count_elements_and_must_be_even(skipped, str
         assert outcome.status == 1 and "whole byte" in outcome.errors
     else:
         places = skipped + start + np.add.outer([0, stride], range(4)).ravel()
-        assert_same_floats(outcome.arrays[1], codes[places].view(ml_dtypes.float4_e2m1fn).astype(float), "elements")
+        expected = np.where(np.tile(start + np.arange(4), 2) < 0, 0, codes[places]).view(ml_dtypes.float4_e2m1fn)
+        assert_same_floats(outcome.arrays[1], expected.astype(float), "elements")

@@ -22,7 +22,7 @@ def test_each_access_and_product_has_a_remark_at_its_line():
         "Matmul: wgmma on f16, lhs from shared memory, in flight across trips",
         "Store: 16 bytes at a time",
     ]
-    assert [int(line.split(":")[0]) for line in found] == [3, 19, 20, 21, 25]
+    assert [int(line.split(":")[0]) for line in found] == [3, 20, 21, 22, 26]
 
 
 def test_a_missed_path_has_its_reason():

@@ -6,6 +6,7 @@ mod matmul;
 mod memory;
 mod multimem;
 mod nibbles;
+mod promised;
 mod reuse;
 mod shape;
 mod view;

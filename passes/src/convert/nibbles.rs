@@ -1,20 +1,20 @@
 //! Tiles of 4-bit elements, which memory and tensor cores take two to a byte.
 
-use crate::rewrite::{Build, Integers, constant_bits};
+use super::promised::is_even;
+use crate::rewrite::{Build, Integers};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use tilec_dialect::{
     cuda_tile::{
-        Number, Op,
+        Number,
         Signedness::{self, Signed, Unsigned},
-        attributes::DivBy,
         ops,
     },
     ir::prelude::*,
     layout::LinearMap,
     tile_gpu::{
         Shaped,
-        ops::{Assert, Map, Rearrange},
+        ops::{Assert, Rearrange},
     },
 };
 
@@ -30,42 +30,23 @@ fn lowest_bit(tile: Shaped, axis: usize) -> u32 {
     1 << tile.axis_mask(axis).trailing_zeros()
 }
 
-/// Whether constants and `assume`s show it, within `depth` steps.
-fn is_even(value: Value, depth: u32) -> bool {
-    let Some(map) = value.producer().and_then(Map::of).filter(|_| depth > 0) else {
-        return constant_bits(value).is_some_and(|bits| bits % 2 == 0);
-    };
-    let mut inputs = map.inputs().into_iter().map(|input| is_even(input, depth - 1));
-    match map.scalar_op() {
-        Some(Op::Assume(op))
-            if DivBy::of(op.predicate()).is_some_and(|by| by.every().is_none() && by.divisor() % 2 == 0) =>
-        {
-            true
-        }
-        Some(Op::Assume(_) | Op::ExtI(_) | Op::MulI(_)) => inputs.any(|is_even| is_even),
-        Some(Op::AddI(_) | Op::SubI(_)) => inputs.all(|is_even| is_even),
-        _ => false,
+/// Half a byte has no address, so an odd `count` of elements stops the kernel, if `matters` does not spare it.
+pub fn assert_whole_bytes<'c>(at: &Cursor<'c>, count: Value<'c>, matters: Option<Value<'c>>) {
+    if !is_even(count) {
+        let is_odd = at.resize(count, Number::I1, Unsigned);
+        let holds = at.is_zero(matters.map_or(is_odd, |matters| at.and(matters, is_odd)));
+        at.insert(Assert::build(at.location, holds, "4-bit elements must start at a whole byte"));
     }
 }
 
-/// A count of 4-bit elements in bytes. Half a byte has no address, so an odd one stops the kernel `unless` it is unused.
-pub fn to_bytes<'c>(
-    at: &Cursor<'c>,
-    count: Value<'c>,
-    sign: Signedness,
-    unless: impl FnOnce() -> Option<Value<'c>>,
-) -> Value<'c> {
-    let one = at.constant_like(count, 1);
-    if !is_even(count, 6) {
-        let holds = at.is_zero(at.and(count, one));
-        let holds = unless().map_or(holds, |is_unused| at.select(is_unused, is_unused, holds));
-        at.insert(Assert::build(at.location, holds, "4-bit elements must start at a whole byte"));
-    }
-    at.map(&ops::ShRI::build(at.location, count.r#type(), count, one, sign))
+pub fn halved<'c>(at: &Cursor<'c>, count: Value<'c>, sign: Signedness) -> Value<'c> {
+    at.map(&ops::ShRI::build(at.location, count.r#type(), count, at.constant_like(count, 1), sign))
 }
 
 pub fn offset<'c>(at: &Cursor<'c>, op: ops::Offset<'c>) -> Value<'c> {
-    at.advance(op.ptr(), to_bytes(at, at.resize(op.offset(), Number::I64, Signed), Signed, || None))
+    let count = at.resize(op.offset(), Number::I64, Signed);
+    assert_whole_bytes(at, count, None);
+    at.advance(op.ptr(), halved(at, count, Signed))
 }
 
 impl<'c> Nibbles<'c> {

@@ -1,6 +1,11 @@
 //! Views, as pointers and masks.
 
-use super::{memory::Places, nibbles::to_bytes, shape::along};
+use super::{
+    memory::Places,
+    nibbles::{assert_whole_bytes, halved},
+    promised::is_non_negative,
+    shape::along,
+};
 use crate::{
     hardware::{VECTOR_BYTES, float::Format, tma},
     rewrite::{Build, Integers, constant_bits},
@@ -9,15 +14,12 @@ use tilec_dialect::{
     Error,
     cuda_tile::{
         ComparisonPredicate::{LessThan, LessThanOrEqual},
-        DYNAMIC, Number, Op, PaddingValue,
+        DYNAMIC, Number, PaddingValue,
         Signedness::{Signed, Unsigned},
         attributes, ops, types,
     },
     ir::prelude::*,
-    tile_gpu::{
-        Shaped,
-        ops::{Map, Window},
-    },
+    tile_gpu::{Shaped, ops::Window},
 };
 
 /// One axis of a tensor.
@@ -105,20 +107,6 @@ fn sized_like<'c>(at: &Cursor<'c>, values: impl Iterator<Item = Value<'c>>, quer
     values.zip(query.outputs()).map(resize).collect()
 }
 
-/// Whether a constant or an `assume` says so.
-fn is_non_negative(value: Value) -> bool {
-    let mut inner = value;
-    while let Some(map) = inner.producer().and_then(Map::of)
-        && let Some(Op::Assume(assume)) = map.scalar_op()
-    {
-        if attributes::Bounded::of(assume.predicate()).is_some_and(|bounds| bounds.lb() >= Some(0)) {
-            return true;
-        }
-        inner = map.inputs()[0];
-    }
-    constant_bits(inner).is_some_and(|bits| bits >> (Shaped::of(value).element().bits() - 1) == 0)
-}
-
 fn common_width(values: &[Value]) -> Number {
     if values.iter().any(|&value| Shaped::of(value).element().bits() > 32) { Number::I64 } else { Number::I32 }
 }
@@ -161,16 +149,24 @@ impl<'c> View<'c> {
         for (position, (axis, indexing)) in self.axes.iter_mut().enumerate() {
             match *indexing {
                 _ if position != inner => {
-                    let has_one_row =
-                        || Some(at.compare(LessThan, axis.extent, at.constant_like(axis.extent, 2), Unsigned));
-                    axis.stride = to_bytes(at, axis.stride, Unsigned, has_one_row);
+                    let has_rows = at.compare(LessThan, at.constant_like(axis.extent, 1), axis.extent, Unsigned);
+                    assert_whole_bytes(at, axis.stride, Some(has_rows));
+                    axis.stride = halved(at, axis.stride, Unsigned);
                 }
-                Indexing::Offset => indices[inner] = to_bytes(at, indices[inner], Unsigned, || None),
+                Indexing::Offset => {
+                    let start = indices[inner];
+                    assert_whole_bytes(at, start, None);
+                    let [before, inside] = [Signed, Unsigned].map(|sign| halved(at, start, sign));
+                    indices[inner] = match may_be_negative(start) {
+                        true => at.select(is_outside(at, axis.extent, start), before, inside),
+                        false => inside,
+                    };
+                }
                 Indexing::Step(step) if step % 2 == 0 => *indexing = Indexing::Step(step / 2),
                 _ => return Err(splits_a_byte()),
             }
         }
-        self.axes[inner].0.extent = at.shift_up(self.axes[inner].0.extent, -1);
+        self.axes[inner].0.extent = halved(at, self.axes[inner].0.extent, Unsigned);
         self.tile_shape[inner] /= 2;
         let pointer = at.tile_type(&[], types::Pointer::new(at.context, Number::I8.to_type(at.context), None).into());
         self.base = at.map(&ops::PtrToPtr::build(at.location, pointer, self.base));
@@ -223,58 +219,63 @@ impl<'c> View<'c> {
         let mut masks = Vec::new();
         for (position, (&(axis, indexing), &index)) in self.axes.iter().zip(indices).enumerate() {
             let line = &shape[position..=position];
-            let wide_index = at.resize(index, Number::I64, Unsigned);
-            let (positions, mask) = match indexing.step() {
+            let (positions, bounds) = match indexing.step() {
                 Some(step) => {
-                    let (positions, length) = (at.iota(Number::I32, line), line[0] as u64);
-                    let (mut index, mut first) = (index, wide_index);
-                    let skipped = matches!(indexing, Indexing::Offset)
-                        .then(|| elements_before(at, axis.extent, index, length))
-                        .flatten();
-                    if let Some(skipped) = skipped {
-                        index = at.select(at.is_zero(skipped), index, at.constant_like(index, 0));
-                        first = at.subtract(
-                            at.resize(index, Number::I64, Unsigned),
-                            at.resize(skipped, Number::I64, Unsigned),
-                        );
-                    }
+                    let (first, bounds) = run(at, axis.extent, index, indexing, line[0]);
                     corner = at.add(corner, at.multiply(first, at.times(axis.stride, step)));
-                    let inside = elements_inside(at, axis.extent, index, step, length);
-                    let end = skipped.map_or(inside, |skipped| at.add(inside, skipped));
-                    let mask = at.compare(LessThan, positions, at.splat(end, line), Signed);
-                    let is_past_start =
-                        |skipped| at.compare(LessThanOrEqual, at.splat(skipped, line), positions, Signed);
-                    (
-                        at.resize(positions, Number::I64, Unsigned),
-                        skipped.map_or(mask, |skipped| at.and(mask, is_past_start(skipped))),
-                    )
+                    (at.resize(at.iota(Number::I32, line), Number::I64, Unsigned), bounds)
                 }
                 None => {
-                    let extent = at.splat(at.resize(axis.extent, Number::I64, Unsigned), line);
-                    (wide_index, at.compare(LessThan, wide_index, extent, Unsigned))
+                    let [positions, extent] = [index, axis.extent].map(|value| at.resize(value, Number::I64, Unsigned));
+                    (positions, vec![at.compare(LessThan, positions, at.splat(extent, line), Unsigned)])
                 }
             };
             offsets = at.add(offsets, along(at, at.multiply(positions, at.splat(axis.stride, line)), position, shape));
             if inbounds.is_none_or(|promised| promised.get(position) != Some(&true)) {
-                masks.push(along(at, mask, position, shape));
+                masks.extend(bounds.into_iter().map(|mask| along(at, mask, position, shape)));
             }
         }
         Places { pointer: at.advance(at.splat(at.advance(self.base, corner), shape), offsets), masks }
     }
 }
 
-/// cuTile Python lets a slice start before its axis. If `start` may be negative, this gives how many of the `length`
-/// positions from it on are, as an `i32`. As an unsigned number, such a start would be outside the tensor.
-fn elements_before<'c>(at: &Cursor<'c>, extent: Value<'c>, start: Value<'c>, length: u64) -> Option<Value<'c>> {
-    (!is_non_negative(start) && Shaped::of(start).element().bits() >= 32).then(|| {
-        let [wide_start, wide_extent] =
-            [start, extent].map(|value| at.resize(value, common_width(&[start, extent]), Unsigned));
-        let zero = at.constant_like(start, 0);
-        let distance = at.subtract(zero, start);
-        let is_near = at.compare(LessThan, distance, at.constant_like(start, length), Unsigned);
-        let is_before = at.and(is_near, at.compare(LessThanOrEqual, wide_extent, wide_start, Unsigned));
-        at.resize(at.select(is_before, distance, zero), Number::I32, Unsigned)
-    })
+/// For `length` consecutive positions along an axis: the `index` as an `i64`, and masks of those that are inside.
+fn run<'c>(
+    at: &Cursor<'c>,
+    extent: Value<'c>,
+    index: Value<'c>,
+    indexing: Indexing,
+    length: i64,
+) -> (Value<'c>, Vec<Value<'c>>) {
+    let (positions, wide) = (at.iota(Number::I32, &[length]), |value| at.resize(value, Number::I64, Unsigned));
+    let inside = |index| elements_inside(at, extent, index, indexing.step().unwrap_or(1), length as u64);
+    let below = |end| at.compare(LessThan, positions, at.splat(end, &[length]), Signed);
+    if !matches!(indexing, Indexing::Offset) || !may_be_negative(index) {
+        return (wide(index), vec![below(inside(index))]);
+    }
+    let skipped = elements_before(at, extent, index, length as u64);
+    let start = at.select(at.is_zero(skipped), index, at.constant_like(index, 0));
+    let is_past_start = at.compare(LessThanOrEqual, at.splat(skipped, &[length]), positions, Signed);
+    (at.subtract(wide(start), wide(skipped)), vec![below(at.add(inside(start), skipped)), is_past_start])
+}
+
+/// cuTile Python lets a slice start before its axis. Narrower indices than its own are only ever unsigned.
+fn may_be_negative(start: Value) -> bool {
+    Shaped::of(start).element().bits() >= 32 && !is_non_negative(start)
+}
+
+/// Whether `start`, as an unsigned number, is past the axis.
+fn is_outside<'c>(at: &Cursor<'c>, extent: Value<'c>, start: Value<'c>) -> Value<'c> {
+    let [extent, start] = [extent, start].map(|value| at.resize(value, common_width(&[extent, start]), Unsigned));
+    at.compare(LessThanOrEqual, extent, start, Unsigned)
+}
+
+/// How many of the `length` positions from `start` on are before the axis, as an `i32`. It is 0 if all are.
+fn elements_before<'c>(at: &Cursor<'c>, extent: Value<'c>, start: Value<'c>, length: u64) -> Value<'c> {
+    let zero = at.constant_like(start, 0);
+    let distance = at.subtract(zero, start);
+    let is_near = at.compare(LessThan, distance, at.constant_like(start, length), Unsigned);
+    at.resize(at.select(at.and(is_near, is_outside(at, extent, start)), distance, zero), Number::I32, Unsigned)
 }
 
 /// How many of the `length` positions from `index * step` on are below `extent`, as an `i32`.

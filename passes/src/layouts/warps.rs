@@ -50,14 +50,10 @@ pub fn count<'c>(kernel: Kernel<'c>, derived: &Derived<'c>) -> u32 {
     };
     let spread = (demand >> LANE_BITS).next_power_of_two().min(kernel.level.spreading_warps());
     let ceiling = if has(ops::MmaWait::NAME) { FULL_REGISTER_WARPS } else { 32 };
-    let reporting = warps_to_report(&ops).min(ceiling);
-    let chosen = chosen.max(reporting);
-    let most = chosen.max(FULL_REGISTER_WARPS);
-    let chosen = chosen.max(spread.min(ceiling));
-    let fits = |warps: &u64| {
-        warps.is_power_of_two() && (warps_for(MAX_TILE_REGISTERS).max(fewest).max(reporting)..=most).contains(warps)
-    };
-    kernel.hint("num_worker_warps_per_cta").map(u64::from).filter(fits).unwrap_or(chosen) as u32
+    let (needed, most) = (warps_for(MAX_TILE_REGISTERS).max(fewest), chosen.max(FULL_REGISTER_WARPS));
+    let fits = |warps: &u64| warps.is_power_of_two() && (needed..=most).contains(warps);
+    let hinted = kernel.hint("num_worker_warps_per_cta").map(u64::from).filter(fits);
+    hinted.unwrap_or(chosen.max(spread.min(ceiling))).max(warps_to_report(&ops).min(ceiling)) as u32
 }
 
 /// Enough for each thread's share of what is printed or asserted to be short, though it may take no registers.

@@ -91,6 +91,8 @@ fn rewrite<'c>(survey: &mut Survey<'c>, looping: For<'c>, plan: &Plan<'c>) {
     // The new ops go into the old body, which then moves as a whole.
     let (top, exit) = (kernel.before(old_body.ops()[0]), old_body.terminator().expect("a body ends in `continue`"));
     let done = engine.wait(&top, read_slot, parity, plan.lead - 1);
+    // Each thread has run this trip's early loads by the time that it waits.
+    slice.awaited_loads().into_iter().for_each(|load| also_await(kernel, load, done));
     let (ahead, trip) = (copying_place(kernel, plan, old_body).unwrap_or(top), Trip::from_values(trip));
     let values = slice.run(&ahead, &trip);
     engine.copy(&ahead, &values, trip.is_reached, write_slot);
@@ -131,6 +133,13 @@ fn rewrite<'c>(survey: &mut Survey<'c>, looping: For<'c>, plan: &Plan<'c>) {
     }
     let allocs = engine.memory().into_iter().filter_map(ValueExt::producer).filter_map(ops::Alloc::of);
     allocs.for_each(|alloc| survey.buffers.add(alloc, span));
+}
+
+/// Makes what waits for `load` wait for `token` too.
+fn also_await<'c>(kernel: Kernel<'c>, load: ops::Load<'c>, token: Value<'c>) {
+    let (at, users) = (Cursor::after(kernel.context, load.operation()), load.done().uses());
+    let both = at.value(cuda_tile::ops::JoinTokens::build(at.location, token.r#type(), &[load.done(), token]));
+    users.into_iter().for_each(|(user, position)| user.set_input(position, both));
 }
 
 /// Where in the body the copies start, unless at its top: while the tensor cores are busy, and the slot is free.

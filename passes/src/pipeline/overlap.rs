@@ -19,7 +19,8 @@ pub fn across_trips<'c>(
 ) -> bool {
     let allocs: Vec<_> = memory.iter().filter_map(|buffer| buffer.producer()).collect();
     let slice = Slice::of(outer, prologue.iter().flat_map(|op| op.inputs()));
-    if !has_whole_trips(outer) || slice.is_none_or(|slice| slice.carries_values()) {
+    if !has_whole_trips(outer) || slice.is_none_or(|slice| slice.carries_values() || !slice.awaited_loads().is_empty())
+    {
         return false;
     }
     allocs.into_iter().for_each(|alloc| alloc.move_to_before(outer.operation()));

@@ -72,8 +72,7 @@ impl<'c> Slice<'c> {
             match Op::of(op) {
                 Some(Op::Map(_) | Op::Iota(_) | Op::Table(_) | Op::Rearrange(_) | Op::Window(_) | Op::Slot(_)) => {}
                 Some(Op::Read(read)) if read.earlier().is_none() => {}
-                // What waits for the load would not wait for its copy.
-                Some(Op::Load(load)) if is_unordered(looping, load) && !load.done().is_used() => {}
+                Some(Op::Load(load)) if is_unordered(looping, load) => {}
                 Some(Op::Alloc(_)) => {
                     for write in value.uses().into_iter().filter_map(|(user, _)| ops::Write::of(user)) {
                         slice.ops.insert(write.operation().id());
@@ -89,6 +88,12 @@ impl<'c> Slice<'c> {
 
     pub fn contains(&self, op: OpRef) -> bool {
         self.ops.contains(&op.id())
+    }
+
+    /// Its loads that something waits for. Nothing waits for their copies in `run`.
+    pub fn awaited_loads(&self) -> Vec<ops::Load<'c>> {
+        let own = self.looping.operation().bodies()[0].ops().into_iter().filter(|&op| self.contains(op));
+        own.filter_map(ops::Load::of).filter(|load| load.done().is_used()).collect()
     }
 
     pub fn carries_values(&self) -> bool {

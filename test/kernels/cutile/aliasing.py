@@ -107,3 +107,19 @@ def scatter_to_rows_from_a_masked_load(rng):
     want = poisoned((90, 48), np.float16)
     want[rows] = x
     return Launch(scatter_rows, (3,), (x, rows, poisoned(want.shape, np.float16)), {2: want})
+
+
+@ct.kernel
+def drain(queue, a, out):
+    total = ct.zeros((64, 64), ct.float32)
+    for k in range(queue.shape[0]):
+        total = ct.mma(ct.load(a, (ct.load(queue, (k,), ()), 0), (64, 64)), ct.load(a, (k, 0), (64, 64)), total)
+    ct.store(queue, (0,), ct.zeros((16,), ct.int32))
+    ct.store(out, (0, 0), total)
+
+
+@case()
+def a_queue_of_tiles_is_cleared_after_their_product(rng):
+    queue, a = rng.permutation(16).astype(np.int32), rng.integers(-2, 3, (16, 64, 64)).astype(np.float16)
+    want = {0: 0 * queue, 2: (a[queue].astype(np.float32) @ a).sum(0)}
+    return Launch(drain, (1,), (queue, a.reshape(-1, 64), np.ones((64, 64), np.float32)), want)

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::emit::{
     code::{Kind, Order, Scalar},
-    scalar::shifted_left,
+    scalar::{Shift, clamped_shift},
 };
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -139,7 +139,9 @@ impl<'a, 'c> Survey<'a, 'c> {
             (AddI(_), [a, b]) => (each(&|way| code.add(a.steps[way], b.steps[way])), always),
             (SubI(_), [a, b]) => (each(&|way| code.subtract(a.steps[way], b.steps[way])), always),
             (MulI(_), [a, b] | [b, a]) if b.is_level() => (a.steps.map(|step| code.multiply(step, b.first)), always),
-            (ShLI(_), [a, b]) if b.is_level() => (a.steps.map(|step| shifted_left(code, step, b.first)), always),
+            (ShLI(_), [a, b]) if b.is_level() => {
+                (a.steps.map(|step| clamped_shift(code, step, b.first, Shift::Left)), always)
+            }
             (Assume(_) | TruncI(_) | PtrToPtr(_) | PtrToInt(_) | IntToPtr(_), [a]) => {
                 (a.steps.map(|step| code.resize(step, zeros[0].kind, Unsigned)), always)
             }

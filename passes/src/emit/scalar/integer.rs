@@ -18,11 +18,11 @@ pub fn apply<'c>(code: &Code<'_, 'c>, op: Op<'c>, arguments: &[Scalar<'c>], resu
         (Op::AbsI(_), &[a]) => code.binary("llvm.intr.smax", a, negate(a)),
         (Op::MaxI(op), &[a, b]) => extreme(code, by_sign(op.signedness(), "llvm.intr.smax", "llvm.intr.umax"), a, b),
         (Op::MinI(op), &[a, b]) => extreme(code, by_sign(op.signedness(), "llvm.intr.smin", "llvm.intr.umin"), a, b),
-        (Op::ShLI(_), &[a, b]) => shifted_left(code, a, b),
-        (Op::ShRI(op), &[a, b]) => shifted_right(code, a, b, op.signedness()),
-        (Op::AndI(_), &[a, b]) => code.and(a, b),
-        (Op::OrI(_), &[a, b]) => code.or(a, b),
-        (Op::XOrI(_), &[a, b]) => code.xor(a, b),
+        (Op::ShLI(_), &[a, b]) => clamped_shift(code, a, b, Shift::Left),
+        (Op::ShRI(op), &[a, b]) => clamped_shift(code, a, b, Shift::Right(op.signedness())),
+        (Op::AndI(_), &[a, b]) => code.and(as_integer(code, a, b), as_integer(code, b, a)),
+        (Op::OrI(_), &[a, b]) => code.or(as_integer(code, a, b), as_integer(code, b, a)),
+        (Op::XOrI(_), &[a, b]) => code.xor(as_integer(code, a, b), as_integer(code, b, a)),
         (Op::ExtI(op), &[a]) => code.resize(a, result, op.signedness()),
         (Op::TruncI(_), &[a]) => code.resize(a, result, Unsigned),
         (Op::CmpI(op), &[a, b]) => {
@@ -44,21 +44,38 @@ pub fn by_sign<T>(sign: Signedness, signed: T, unsigned: T) -> T {
     if sign == Signed { signed } else { unsigned }
 }
 
-fn leaves_bits<'c>(code: &Code<'_, 'c>, distance: Scalar<'c>) -> Scalar<'c> {
-    code.compare(Order::Less(Unsigned), distance, distance.like(distance.kind.bits().into()))
-}
-
-/// By the width or more, all bits go, as on a GPU. LLVM leaves that undefined.
-pub fn shifted_left<'c>(code: &Code<'_, 'c>, value: Scalar<'c>, distance: Scalar<'c>) -> Scalar<'c> {
-    code.select(leaves_bits(code, distance), code.shift_left(value, distance), value.like(0))
-}
-
-fn shifted_right<'c>(code: &Code<'_, 'c>, value: Scalar<'c>, distance: Scalar<'c>, sign: Signedness) -> Scalar<'c> {
-    let (is_short, farthest) = (leaves_bits(code, distance), distance.like((value.kind.bits() - 1).into()));
-    match sign {
-        Signed => code.shift_right(value, code.select(is_short, distance, farthest), sign),
-        Unsigned => code.select(is_short, code.shift_right(value, distance, sign), value.like(0)),
+/// LLVM would turn a change of a float's sign bit by `mask` into `neg` or `abs`, which on a GPU lose a NaN's bits.
+fn as_integer<'c>(code: &Code<'_, 'c>, value: Scalar<'c>, mask: Scalar<'c>) -> Scalar<'c> {
+    let (kind, sign) = (value.kind, value.kind.sign_bit());
+    let is_for_sign = mask.known().is_some_and(|mask| mask == sign || mask == sign - 1);
+    match is_for_sign && kind.bits() >= 16 && value.known().is_none() && code.symbols.processor.cpu().is_none() {
+        true => code.instruction(&format!("mov.b{}", kind.bits()), &[value], kind).within(value.possible_bits()),
+        false => value,
     }
+}
+
+/// By the width or more, all bits go. LLVM leaves that undefined, and PTX does not.
+pub fn clamped_shift<'c>(code: &Code<'_, 'c>, value: Scalar<'c>, distance: Scalar<'c>, way: Shift) -> Scalar<'c> {
+    let bits = u64::from(value.kind.bits());
+    let is_short = code.compare(Order::Less(Unsigned), distance, distance.like(bits));
+    let uses_ptx = is_short.known().is_none() && value.kind == Kind::I32 && code.symbols.processor.cpu().is_none();
+    match way {
+        Shift::Left if uses_ptx => code.instruction("shl.b32", &[value, distance], value.kind),
+        Shift::Right(sign) if uses_ptx => {
+            code.instruction(by_sign(sign, "shr.s32", "shr.u32"), &[value, distance], value.kind)
+        }
+        Shift::Left => code.select(is_short, code.shift_left(value, distance), value.like(0)),
+        Shift::Right(Unsigned) => code.select(is_short, code.shift_right(value, distance, Unsigned), value.like(0)),
+        Shift::Right(Signed) => {
+            code.shift_right(value, code.select(is_short, distance, distance.like(bits - 1)), Signed)
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Shift {
+    Left,
+    Right(Signedness),
 }
 
 fn extreme<'c>(code: &Code<'_, 'c>, name: &'static str, a: Scalar<'c>, b: Scalar<'c>) -> Scalar<'c> {
