@@ -158,3 +158,22 @@ def test_division_behind_a_break_that_guards_it(machine):
     }"""
     totals = [run(text, ("i32", np.ones(1)), flag, 12, 3, 5, machine=machine).arrays[0][0] for flag in (0, 1)]
     assert totals == [0, 8]
+
+
+@pytest.mark.parametrize("start", ["%x", "%none"])
+def test_half_precision_sum_as_its_own_left_factor(start, machine):
+    tile = "tile<256x32xf16>"
+    text = f"""entry @k(%pa: tile<ptr<f16>>, %pb: tile<ptr<f16>>, %trips: tile<i32>) {{
+        {loaded("a", "%pa", "f16", "256x32")} {loaded("b", "%pb", "f16", "32x32")}
+        %zero = constant <i32: 0> : tile<i32>
+        %one = constant <i32: 1> : tile<i32>
+        %none = constant <f16: 0.0> : {tile}
+        %last = for %i in (%zero to %trips, step %one) : tile<i32> iter_values(%x = %a) -> ({tile}) {{
+          %next = mmaf %x, %b, {start} : {tile}, tile<32x32xf16>, {tile}
+          continue %next : {tile}
+        }}
+        {stored("last", "%pa", "f16", "256x32", after="%a_done")}
+    }}"""
+    a, b = whole(256, 32), np.roll(np.eye(32), 17, 1)
+    found = run(text, ("f16", a), ("f16", b), 3, machine=machine).arrays[0]
+    np.testing.assert_array_equal(found, a @ np.linalg.matrix_power(b + np.eye(32) * (start == "%x"), 3))

@@ -107,7 +107,9 @@ impl<'c> Assembly<'_, 'c> {
 
     fn finish(&self, text: &str, clobber: Option<&str>) -> (String, Vec<Scalar<'c>>) {
         let (operands, letters): (Vec<_>, Vec<_>) = self.inputs.take().into_iter().unzip();
-        let outputs = vec![format!("={}", constraint(self.output)); self.output_count];
+        // Of several instructions, a later one may read an input after an earlier one has written an output.
+        let early = if text.contains('\n') { "&" } else { "" };
+        let outputs = vec![format!("={early}{}", constraint(self.output)); self.output_count];
         let constraints = chain!(outputs, letters, clobber.map(String::from)).join(",");
         (format!("asm_string = {}, constraints = \"{constraints}\"", quoted(text.as_bytes())), operands)
     }
