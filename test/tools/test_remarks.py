@@ -25,6 +25,13 @@ def test_each_access_and_product_has_a_remark_at_its_line():
     assert [int(line.split(":")[0]) for line in found] == [3, 20, 21, 22, 26]
 
 
+def test_both_factors_of_a_small_tile_are_copied_ahead(tmp_path):
+    small = tmp_path / "small.mlir"
+    small.write_text(MATMUL.read_text().replace("128", "64"))
+    loads = [line for line in remarks(small, "--gpu-name=sm_90", "--remarks=all") if "Load: " in line]
+    assert len(loads) == 2 and all("Load: TMA" in line for line in loads)
+
+
 def test_a_missed_path_has_its_reason():
     assert remarks(MATMUL, "--remarks-missed=all") == []
     found = remarks(MATMUL, "--gpu-name=sm_75", "--remarks-missed=memory")

@@ -9,7 +9,7 @@ use crate::hardware::{
 };
 use itertools::Itertools;
 use std::{cmp::Reverse, collections::BinaryHeap};
-use tilec_dialect::layout::{LANE_BITS, Layout, set_bits};
+use tilec_dialect::layout::{LANE_BITS, Layout, LinearMap, set_bits};
 
 /// In instructions: a trip through shared memory and its barriers.
 const CROSS_WARP_COST: f64 = 24.0;
@@ -100,14 +100,18 @@ impl<'a> Chooser<'a, '_> {
         }
     }
 
-    /// Each thread writes 16 bytes, and its neighbours in the tile's own order write other rows.
+    /// Each thread writes 16 bytes, and its neighbours follow the tile's own order, or the buffer's.
     fn for_writes(&self, node: usize) -> impl Iterator<Item = Layout> {
         let (Node { index_bits, work, .. }, thread_bits) = (&self.graph.nodes[node], self.graph.block.thread_bits);
-        work.iter().filter_map(move |(work, _)| {
+        let pairs = work.iter().filter_map(move |(work, _)| {
             let Work::Write { offsets, element_bytes } = work else { return None };
             let piece = offsets.reversed(bits_within(VECTOR_BYTES, *element_bytes)).support();
-            Some(Layout::replicated(*index_bits, thread_bits).filled(!piece))
-        })
+            let by_offset = set_bits(LinearMap::identity(*index_bits).support() & !piece)
+                .sorted_by_key(|&bit| offsets.apply(bit).checked_ilog2());
+            let threads = by_offset.chain(std::iter::repeat(0)).take(thread_bits);
+            Some([Layout::replicated(*index_bits, thread_bits).filled(!piece), Layout::new(*index_bits, threads)])
+        });
+        pairs.flatten()
     }
 
     /// Layouts for `node` that need no conversion from `theirs` at the edge's other end, or a cheap one.
