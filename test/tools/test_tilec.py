@@ -217,9 +217,11 @@ def test_the_host_does_not_change_a_cubin(folder):
     assert (folder / "plain.cubin").read_bytes() == (folder / "hosted.cubin").read_bytes()
 
 
-def test_a_change_of_a_floats_sign_bit_stays_an_integer_op(folder):
+@pytest.mark.parametrize("op", ["xori", "addi", "ori"])
+def test_a_change_of_a_floats_sign_bit_stays_an_integer_op(folder, op):
     """`neg` may give any NaN for a NaN."""
-    (folder / "k.mlir").write_text("""entry @k(%x: tile<f32>, %out: tile<ptr<f32>>) {
+    (folder / "k.mlir").write_text(
+        """entry @k(%x: tile<f32>, %out: tile<ptr<f32>>) {
       %sign = constant <i32: -2147483648> : tile<i32>
       %twice = addf %x, %x : tile<f32>
       %bits = bitcast %twice : tile<f32> -> tile<i32>
@@ -227,6 +229,7 @@ def test_a_change_of_a_floats_sign_bit_stays_an_integer_op(folder):
       %y = bitcast %flipped : tile<i32> -> tile<f32>
       %square = mulf %y, %twice : tile<f32>
       store_ptr_tko weak %out, %square : tile<ptr<f32>>, tile<f32> -> token
-    }""")
+    }""".replace("xori", op)
+    )
     ptx = folder.run("tilec k.mlir --emit=ptx")
-    assert "xor.b32" in ptx and "neg" not in ptx
+    assert "or.b32" in ptx and "neg" not in ptx

@@ -20,9 +20,9 @@ pub fn apply<'c>(code: &Code<'_, 'c>, op: Op<'c>, arguments: &[Scalar<'c>], resu
         (Op::MinI(op), &[a, b]) => extreme(code, by_sign(op.signedness(), "llvm.intr.smin", "llvm.intr.umin"), a, b),
         (Op::ShLI(_), &[a, b]) => clamped_shift(code, a, b, Shift::Left),
         (Op::ShRI(op), &[a, b]) => clamped_shift(code, a, b, Shift::Right(op.signedness())),
-        (Op::AndI(_), &[a, b]) => code.and(as_integer(code, a, b), as_integer(code, b, a)),
-        (Op::OrI(_), &[a, b]) => code.or(as_integer(code, a, b), as_integer(code, b, a)),
-        (Op::XOrI(_), &[a, b]) => code.xor(as_integer(code, a, b), as_integer(code, b, a)),
+        (Op::AndI(_), &[a, b]) => code.and(a, b),
+        (Op::OrI(_), &[a, b]) => code.or(a, b),
+        (Op::XOrI(_), &[a, b]) => code.xor(a, b),
         (Op::ExtI(op), &[a]) => code.resize(a, result, op.signedness()),
         (Op::TruncI(_), &[a]) => code.resize(a, result, Unsigned),
         (Op::CmpI(op), &[a, b]) => {
@@ -42,16 +42,6 @@ pub fn apply<'c>(code: &Code<'_, 'c>, op: Op<'c>, arguments: &[Scalar<'c>], resu
 
 pub fn by_sign<T>(sign: Signedness, signed: T, unsigned: T) -> T {
     if sign == Signed { signed } else { unsigned }
-}
-
-/// LLVM would turn a change of a float's sign bit by `mask` into `neg` or `abs`, which on a GPU lose a NaN's bits.
-fn as_integer<'c>(code: &Code<'_, 'c>, value: Scalar<'c>, mask: Scalar<'c>) -> Scalar<'c> {
-    let (kind, sign) = (value.kind, value.kind.sign_bit());
-    let is_for_sign = mask.known().is_some_and(|mask| mask == sign || mask == sign - 1);
-    match is_for_sign && kind.bits() >= 16 && value.known().is_none() && code.symbols.processor.cpu().is_none() {
-        true => code.instruction(&format!("mov.b{}", kind.bits()), &[value], kind).within(value.possible_bits()),
-        false => value,
-    }
 }
 
 /// By the width or more, all bits go. LLVM leaves that undefined, and PTX does not.

@@ -39,6 +39,16 @@ impl<'a, 'c> Function<'a, 'c> {
         Some(match (self.op, arguments) {
             (Op::Select(_), &[condition, yes, no]) => code.select(condition, yes, no),
             (Op::Assume(op), &[value]) => assumed(value, op.predicate()),
+            // LLVM would turn a change of the sign bit into `neg` or `abs`, which on a GPU lose a NaN's bits.
+            (Op::Bitcast(_), &[value])
+                if !converter.is_cpu()
+                    && from.is_float()
+                    && !to.is_float()
+                    && from.bits() >= 16
+                    && value.known().is_none() =>
+            {
+                code.instruction(&format!("mov.b{}", result.bits()), &[code.bitcast(value, result)], result)
+            }
             (Op::Bitcast(_) | Op::IntToPtr(_) | Op::PtrToInt(_) | Op::PtrToPtr(_), &[value]) => {
                 code.bitcast(value, result)
             }
