@@ -69,3 +69,16 @@ def custom_scan_with_two_results(rng):
     counts = np.array([[(row[:n] == row[:n].max()).sum() for n in range(1, 257)] for row in x])
     want = {1: np.maximum.accumulate(x, 1), 2: counts}
     return Launch(running_records, (1,), (x, poisoned(x.shape), poisoned(x.shape, np.int32)), want)
+
+
+@ct.kernel
+def fill_forward(x, out):
+    tile = ct.load(x, (0,), (256,))
+    ct.store(out, (0,), ct.scan(tile, 0, lambda element, total: ct.where(element != 0, element, total), 0))
+
+
+@case("wide")
+def scan_takes_the_element_before_the_total(rng):
+    x = (rng.integers(1, 100, 256) * (rng.random(256) < 0.3)).astype(np.int32)
+    want = x[np.maximum.accumulate(np.where(x != 0, np.arange(256), 0))]
+    return Launch(fill_forward, (1,), (x, poisoned(x.shape, np.int32)), {1: want})
