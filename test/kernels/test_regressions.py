@@ -177,3 +177,31 @@ def test_half_precision_sum_as_its_own_left_factor(start, machine):
     a, b = whole(256, 32), np.roll(np.eye(32), 17, 1)
     found = run(text, ("f16", a), ("f16", b), 3, machine=machine).arrays[0]
     np.testing.assert_array_equal(found, a @ np.linalg.matrix_power(b + np.eye(32) * (start == "%x"), 3))
+
+
+def test_mask_whose_upper_half_is_a_constant(machine):
+    text = f"""entry @k(%px: tile<ptr<f32>>, %out: tile<ptr<f32>>, %n: tile<i8>) {{
+        {pointers("flat", "%px", "f32", 256)}
+        %at = reshape %flat : tile<256xptr<f32>> -> tile<16x16xptr<f32>>
+        %across = iota : tile<16xi64>
+        %eight = constant <i64: 8> : tile<16xi64>
+        %near = cmpi less_than %across, %eight, unsigned : tile<16xi64> -> tile<16xi1>
+        %row = reshape %near : tile<16xi1> -> tile<1x16xi1>
+        %left = broadcast %row : tile<1x16xi1> -> tile<16x16xi1>
+        %two = constant <i8: 2> : tile<i8>
+        %few = cmpi less_than %n, %two, signed : tile<i8> -> tile<i1>
+        %one = reshape %few : tile<i1> -> tile<1x1xi1>
+        %all = broadcast %one : tile<1x1xi1> -> tile<16x16xi1>
+        %fifteen = constant <i64: 15> : tile<16xi64>
+        %high = cmpi less_than %across, %fifteen, signed : tile<16xi64> -> tile<16xi1>
+        %column = reshape %high : tile<16xi1> -> tile<16x1xi1>
+        %top = broadcast %column : tile<16x1xi1> -> tile<16x16xi1>
+        %corner = andi %top, %left : tile<16x16xi1>
+        %mask = andi %corner, %all : tile<16x16xi1>
+        %none = constant <f32: 0.0> : tile<16x16xf32>
+        %x, %read = load_ptr_tko weak %at, %mask, %none
+          : tile<16x16xptr<f32>>, tile<16x16xi1>, tile<16x16xf32> -> tile<16x16xf32>, token
+        {stored("x", "%out", "f32", "16x16")}
+    }}"""
+    found = run(text, ("f32", np.ones((16, 16))), ("f32", np.ones((16, 16))), 0, machine=machine).arrays[1]
+    np.testing.assert_array_equal(found, np.outer(np.arange(16) < 15, np.arange(16) < 8))

@@ -5,6 +5,7 @@
 
 use super::{Code, Kind, Scalar};
 use itertools::Itertools;
+use tilec_dialect::cuda_tile::Signedness::Unsigned;
 
 impl<'c> Code<'_, 'c> {
     /// An op of `width` lanes whose operands are taken as they are.
@@ -72,6 +73,14 @@ impl<'c> Code<'_, 'c> {
             }
             _ => self.shuffled(self.joined(low), self.joined(high), &(0..width as u32).collect_vec()),
         }
+    }
+
+    /// The same mask, of which LLVM knows nothing.
+    pub fn hidden(&self, mask: Scalar<'c>) -> Scalar<'c> {
+        let packed = Kind::int(mask.width() as u32);
+        let word = self.resize(self.across("llvm.bitcast", "", &[mask], packed, 1), Kind::I64, Unsigned);
+        let word = self.pure("llvm.inline_asm", r#"asm_string = "", constraints = "=r,0""#, &[word], Kind::I64);
+        self.across("llvm.bitcast", "", &[self.resize(word, packed, Unsigned)], Kind::I1, mask.width())
     }
 
     pub fn in_any_lane(&self, condition: Scalar<'c>) -> Scalar<'c> {

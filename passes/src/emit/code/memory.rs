@@ -32,13 +32,19 @@ impl<'c> Code<'_, 'c> {
         self.effect("llvm.store", &aligned(value.kind, more), &[self.packed_for_memory(value, width), address], None);
     }
 
+    /// With AVX2, LLVM 22 can load all of a register's lanes where it knows that the mask has none of them.
+    fn lane_mask(&self, mask: Scalar<'c>, width: usize) -> Scalar<'c> {
+        let has_mask_registers = self.symbols.processor.cpu().is_some_and(|vectors| vectors.masks(1));
+        if has_mask_registers { self.spread(mask, width) } else { self.hidden(self.spread(mask, width)) }
+    }
+
     pub fn load_where(&self, address: Scalar<'c>, mask: Scalar<'c>, fallback: Scalar<'c>, width: usize) -> Scalar<'c> {
-        let operands = [address, self.spread(mask, width), self.packed_for_memory(fallback, width)];
+        let operands = [address, self.lane_mask(mask, width), self.packed_for_memory(fallback, width)];
         self.read("llvm.intr.masked.load", &aligned(fallback.kind, " : i32"), &operands, fallback.kind, width)
     }
 
     pub fn store_where(&self, address: Scalar<'c>, mask: Scalar<'c>, value: Scalar<'c>, width: usize) {
-        let operands = [self.packed_for_memory(value, width), address, self.spread(mask, width)];
+        let operands = [self.packed_for_memory(value, width), address, self.lane_mask(mask, width)];
         self.effect("llvm.intr.masked.store", &aligned(value.kind, " : i32"), &operands, None);
     }
 
